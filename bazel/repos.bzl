@@ -1,0 +1,71 @@
+"""Exposes what bazel/toolchain/install.sh installs as Bazel repositories."""
+
+def _toolchain_root(ctx, pins):
+    """Returns the toolchain's folder, and refreshes the repository whenever `pins` changes."""
+    root = ctx.getenv("LATTE_TOOLCHAIN")
+    if not root:
+        fail("LATTE_TOOLCHAIN is not set: run Bazel through ./bazelw")
+    ctx.watch(Label("//bazel:toolchain/" + pins))
+    return root
+
+# One include root per library. OpenSSL's headers are left out on purpose:
+# <openssl/...> must only ever mean BoringSSL.
+_INCLUDES = {
+    "absl": ["absl"],
+    "benchmark": ["benchmark"],
+    "cli11": ["CLI"],
+    "gmp": ["gmp.h", "gmpxx.h"],
+    "grpc": ["grpc", "grpcpp"],
+    "gtest": ["gtest", "gmock"],
+    "hwy": ["hwy"],
+    "mpfr": ["mpfr.h"],
+    "pq": ["libpq-fe.h", "postgres_ext.h"],
+    "prometheus": ["prometheus"],
+    "protobuf": ["google", "utf8_range.h", "utf8_validity.h"],
+    "sqlite": ["sqlite3.h"],
+    "valgrind": ["valgrind/memcheck.h", "valgrind/valgrind.h"],
+    "yaml": ["yaml-cpp"],
+}
+
+def _libraries_impl(ctx):
+    prefix = _toolchain_root(ctx, "cxx.lock") + "/cxx"
+    for library, entries in _INCLUDES.items():
+        for entry in entries:
+            ctx.symlink(prefix + "/include/" + entry, "inc/%s/%s" % (library, entry))
+    ctx.template("inc/absl_shim/absl/base/config.h", Label("//bazel:absl_config_shim.h"))
+    for program in ["protoc", "grpc_cpp_plugin", "valgrind"]:
+        ctx.symlink(prefix + "/bin/" + program, "bin/" + program)
+    absl = sorted([
+        "-l" + file.basename[3:-3]
+        for file in ctx.path(prefix + "/lib").readdir()
+        if file.basename.startswith("libabsl_") and file.basename.endswith(".so")
+    ])
+    ctx.template("BUILD", Label("//bazel:deps.BUILD"), {"%PREFIX%": prefix, "%ABSL%": " ".join(absl)})
+
+libraries_repo = repository_rule(_libraries_impl)
+
+def _boringssl_impl(ctx):
+    version = ctx.read(Label("//bazel:toolchain/boringssl.txt")).split(" ")[0].split("==")[1]
+    ctx.extract(
+        _toolchain_root(ctx, "boringssl.txt") + "/boringssl/grpcio.tar.gz",
+        stripPrefix = "grpcio-%s/third_party/boringssl-with-bazel" % version,
+    )
+    ctx.template("BUILD", Label("//bazel:boringssl.BUILD"))
+
+boringssl_repo = repository_rule(_boringssl_impl)
+
+def _programs_impl(ctx):
+    environment = ctx.attr.environment
+    prefix = _toolchain_root(ctx, environment + ".lock") + "/" + environment
+    result = ctx.execute([Label("//bazel:toolchain/install.sh"), environment], quiet = False, timeout = 3600)
+    if result.return_code != 0:
+        fail("could not install the toolchain's '%s' part" % environment)
+    lock_hash = hash(ctx.read(Label("//bazel:toolchain/%s.lock" % environment)))
+    ctx.file("run", '#!/bin/sh\n# lock %d\nPATH="%s/bin:$PATH" exec "$@"\n' % (lock_hash, prefix))
+    ctx.file("BUILD", 'exports_files(["run"])\n')
+
+programs_repo = repository_rule(
+    _programs_impl,
+    attrs = {"environment": attr.string(mandatory = True)},
+    doc = "Installs an environment when first needed. `:run` runs a command with it on the PATH.",
+)

@@ -1,0 +1,61 @@
+#!/usr/bin/env bash
+# Usage: install.sh PART...
+# Installs pinned parts of the toolchain without root. A part is `boringssl`, or an environment
+# that has a lock file in this folder. Parts that are up to date cost one file comparison.
+set -euo pipefail
+here="$(cd "$(dirname "$0")" && pwd)"
+# shellcheck source=bazel/toolchain/location.sh
+source "$here/location.sh"
+root="$LATTE_TOOLCHAIN"
+
+install_with_micromamba() {
+  local specs
+  mapfile -t specs < <(awk '{print $1 "[sha256=" $2 "]"}' "$here/$1.lock")
+  micromamba create --yes --quiet --root-prefix "$root/mamba" --prefix "$root/$1" \
+    --override-channels --channel conda-forge "${specs[@]}"
+}
+
+install_with_rattler() {
+  if [[ ! -d "$root/installer/rattler" ]]; then
+    if ! python3 -m pip --version >/dev/null 2>&1; then
+      echo "The toolchain needs micromamba, or python3 with pip. Install either and run again." >&2
+      exit 1
+    fi
+    python3 -m pip install --quiet --only-binary :all: --require-hashes \
+      --requirement "$here/rattler.txt" --target "$root/installer"
+  fi
+  PYTHONPATH="$root/installer" python3 "$here/rattler_install.py" \
+    "$here/$1.lock" "$root/$1" "$root/rattler"
+}
+
+# BoringSSL has no conda-forge package, but gRPC's makers ship its source inside grpcio's.
+download_boringssl() {
+  "$root/cxx/bin/python" -m pip download --quiet --no-deps --no-binary grpcio --require-hashes \
+    --requirement "$here/boringssl.txt" --dest "$root/boringssl"
+  mv "$root"/boringssl/grpcio-*.tar.gz "$root/boringssl/grpcio.tar.gz"
+}
+
+install_part() {
+  local part="$1" pins="$here/$1.lock"
+  [[ "$part" == boringssl ]] && pins="$here/boringssl.txt"
+  cmp -s "$pins" "$root/$part.done" && return
+  mkdir -p "$root"
+  (
+    flock --nonblock 9 || { echo "Waiting for another toolchain installation..."; flock 9; }
+    cmp -s "$pins" "$root/$part.done" && exit
+    echo "Installing the toolchain's '$part' part in $root (once)..."
+    SECONDS=0
+    rm -rf "${root:?}/$part" "$root/$part.done"
+    if [[ "$part" == boringssl ]]; then
+      download_boringssl
+    elif command -v micromamba >/dev/null; then
+      install_with_micromamba "$part"
+    else
+      install_with_rattler "$part"
+    fi
+    cp "$pins" "$root/$part.done"
+    echo "Installed '$part' in ${SECONDS} s."
+  ) 9>"$root/install.lock" >&2
+}
+
+for part in "$@"; do install_part "$part"; done

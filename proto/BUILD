@@ -1,0 +1,22 @@
+load("//bazel:proto.bzl", "cc_messages", "cc_services")
+
+package(default_visibility = ["//core:from_realm"])
+
+# No file imports another of ours, so each one compiles alone in any language.
+filegroup(
+    name = "sources",
+    srcs = glob(["*.proto"]),
+)
+
+[cc_messages(
+    name = src.removesuffix(".proto"),
+    src = src,
+    # Nothing calls the health messages: they are linked so that reflection can describe them.
+    alwayslink = src == "health.proto",
+) for src in glob(["*.proto"])]
+
+[cc_services(
+    name = src.removesuffix(".proto") + "_grpc",
+    src = src,
+    messages = ":" + src.removesuffix(".proto"),
+) for src in glob(["*_service.proto"])]
