@@ -1,0 +1,74 @@
+#include "core/base/random.h"
+
+#include <openssl/aes.h>
+#include <sys/random.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+
+#include "absl/log/absl_check.h"
+#include "core/base/secret.h"
+
+namespace latte {
+namespace {
+
+constexpr size_t kKeySize = 32;
+constexpr size_t kNonceSize = 12;
+using Seed = SecretArray<kKeySize + kNonceSize>;
+
+}  // namespace
+
+void SystemRandom(std::span<uint8_t> out) {
+  while (!out.empty()) {
+    const ssize_t filled = getrandom(out.data(), out.size(), 0);
+    if (filled < 0 && errno == EINTR) continue;
+    ABSL_PCHECK(filled > 0) << "the operating system gives no randomness";
+    out = out.subspan(filled);
+  }
+}
+
+struct RandomStream::State {
+  ~State() { Wipe(this, sizeof(State)); }
+
+  AES_KEY key;
+  uint8_t counter[AES_BLOCK_SIZE];
+  uint8_t last_block[AES_BLOCK_SIZE];
+  unsigned used_of_last_block;
+};
+
+RandomStream::RandomStream(ByteView seed) : state_(std::make_unique<State>()) {
+  AES_set_encrypt_key(seed.data(), 8 * kKeySize, &state_->key);
+  std::copy_n(seed.begin() + kKeySize, kNonceSize, state_->counter);
+}
+
+RandomStream::RandomStream(RandomStream&&) noexcept = default;
+RandomStream& RandomStream::operator=(RandomStream&&) noexcept = default;
+RandomStream::~RandomStream() = default;
+
+RandomStream RandomStream::FromSystem() {
+  Seed seed;
+  SystemRandom(seed);
+  return RandomStream(seed);
+}
+
+RandomStream RandomStream::FromHash(LabelledHash& hash) {
+  Seed seed;
+  hash.FinishInto(seed);
+  return RandomStream(seed);
+}
+
+void RandomStream::Fill(void* out, size_t size) {
+  auto* bytes = static_cast<uint8_t*>(out);
+  std::memset(bytes, 0, size);
+  AES_ctr128_encrypt(bytes, bytes, size, &state_->key, state_->counter, state_->last_block,
+                     &state_->used_of_last_block);
+}
+
+uint64_t RandomStream::Next64() {
+  uint64_t word = 0;
+  Fill(&word, sizeof word);
+  return word;
+}
+
+}  // namespace latte

@@ -1,0 +1,56 @@
+// Latte's Encrypt and Decrypt (Algorithms 6.5 and 6.6), in constant time.
+#ifndef LATTE_CORE_SCHEMES_LATTE_ENCRYPTION_H_
+#define LATTE_CORE_SCHEMES_LATTE_ENCRYPTION_H_
+
+#include <memory>
+
+#include "absl/status/statusor.h"
+#include "core/base/bytes.h"
+#include "core/base/secret.h"
+#include "core/schemes/latte/identity.h"
+#include "core/schemes/latte/public_key.h"
+
+namespace latte {
+
+using Message = SecretArray<32>;
+
+// The exact sizes for a user whose path has `level` parts.
+size_t CiphertextSize(const ParameterSet& set, size_t level);
+size_t UserKeySize(const ParameterSet& set, size_t level);
+
+// Encrypts to one user. Immutable, thread-safe and cheap to copy.
+class Encryptor {
+ public:
+  struct State;
+
+  // InvalidArgument unless `user` is a user's identity that the set can serve.
+  static absl::StatusOr<Encryptor> Create(const PublicKey& public_key, const Identity& user);
+
+  Bytes Encrypt(const Message& message) const;
+
+ private:
+  friend class Decryptor;
+  explicit Encryptor(std::shared_ptr<const State> state) : state_(std::move(state)) {}
+  std::shared_ptr<const State> state_;
+};
+
+// Holds one user's verified key. Immutable, thread-safe and cheap to copy.
+class Decryptor {
+ public:
+  // DataLoss unless `user_key`, from Issuer::Extract, is a short solution of the key equation
+  // for `user`.
+  static absl::StatusOr<Decryptor> Create(const PublicKey& public_key, const Identity& user,
+                                          ByteView user_key);
+
+  // Every failure is the same DataLoss.
+  absl::StatusOr<Message> Decrypt(ByteView ciphertext) const;
+
+ private:
+  struct State;
+  explicit Decryptor(std::shared_ptr<const State> state) : state_(std::move(state)) {}
+  std::shared_ptr<const State> state_;
+};
+
+}  // namespace latte
+
+#endif  // LATTE_CORE_SCHEMES_LATTE_ENCRYPTION_H_
