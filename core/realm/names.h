@@ -1,0 +1,42 @@
+// The one spelling of each name, shared by senders, recipients, policy and revocation.
+#ifndef LATTE_CORE_REALM_NAMES_H_
+#define LATTE_CORE_REALM_NAMES_H_
+
+#include <compare>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+
+namespace latte {
+
+inline constexpr size_t kMaxNameBytes = 254;
+
+// The name of a user, department, realm or mail domain: trimmed of ASCII white space and in lower
+// case. InvalidArgument if it is empty, too long, or has a character (which the message names)
+// that is '/' or is not one of the ASCII characters of mail addresses.
+absl::StatusOr<std::string> CanonicalName(std::string_view typed);
+
+// Whether CanonicalName would return `name` unchanged.
+bool IsCanonicalName(std::string_view name);
+
+// What follows the '@'. Empty unless `user` has exactly one, with something before it.
+std::string_view MailDomain(std::string_view user);
+
+// A user of one key manager. Both names are canonical.
+struct Recipient {
+  // Empty where the root issues the key.
+  std::string department;
+  std::string user;
+
+  // "eng/alice@example.com", or "/alice@example.com" for the root's user.
+  std::string ToString() const { return department + "/" + user; }
+  auto operator<=>(const Recipient&) const = default;
+};
+
+// Reads "department/user" or "/user". For a bare address, see ResolveRecipient.
+absl::StatusOr<Recipient> ParseRecipient(std::string_view typed);
+
+}  // namespace latte
+
+#endif  // LATTE_CORE_REALM_NAMES_H_

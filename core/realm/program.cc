@@ -1,0 +1,50 @@
+#include "core/realm/program.h"
+
+#include <cstdio>
+#include <cstdlib>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "core/realm/text.h"
+
+namespace latte {
+
+int ExitStatus(const absl::Status& status) {
+  switch (status.code()) {
+    case absl::StatusCode::kOk:
+      return 0;
+    case absl::StatusCode::kInvalidArgument:
+    case absl::StatusCode::kNotFound:
+    case absl::StatusCode::kAlreadyExists:
+      return 2;
+    case absl::StatusCode::kPermissionDenied:
+    case absl::StatusCode::kUnauthenticated:
+      return 3;
+    case absl::StatusCode::kOutOfRange:
+      return 4;
+    case absl::StatusCode::kUnavailable:
+    case absl::StatusCode::kDeadlineExceeded:
+      return 5;
+    case absl::StatusCode::kDataLoss:
+      return 6;
+    default:
+      return 1;
+  }
+}
+
+int ReportAndExitStatus(std::string_view program, const absl::Status& status) {
+  if (!status.ok()) absl::FPrintF(stderr, "%s: %s\n", program, Printable(status.message()));
+  return ExitStatus(status);
+}
+
+absl::StatusOr<ProfilePaths> ProfilePaths::FromEnvironment() {
+  constexpr std::pair<const char*, const char*> kChoices[] = {
+      {"LATTE_HOME", ""}, {"XDG_CONFIG_HOME", "/latte"}, {"HOME", "/.config/latte"}};
+  for (const auto& [variable, suffix] : kChoices) {
+    const char* value = std::getenv(variable);
+    if (value != nullptr && *value != '\0') return ProfilePaths{absl::StrCat(value, suffix)};
+  }
+  return absl::InvalidArgumentError("there is no profile folder: set LATTE_HOME");
+}
+
+}  // namespace latte

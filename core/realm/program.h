@@ -1,0 +1,36 @@
+// What latte, latte-pkg and age-plugin-latte have in common as programs.
+#ifndef LATTE_CORE_REALM_PROGRAM_H_
+#define LATTE_CORE_REALM_PROGRAM_H_
+
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+
+namespace latte {
+
+inline constexpr std::string_view kVersion = "0.1.0";
+
+// 0 done, 2 bad usage or input, 3 denied or not a recipient, 4 too early, 5 unreachable or
+// sealed, 6 damaged data, 1 anything else.
+int ExitStatus(const absl::Status& status);
+
+// Prints "PROGRAM: message" on standard error if `status` is an error. Returns its exit status.
+int ReportAndExitStatus(std::string_view program, const absl::Status& status);
+
+// The files of a profile folder, which need not exist.
+struct ProfilePaths {
+  std::string directory;
+
+  // $LATTE_HOME, or else $XDG_CONFIG_HOME/latte, or else $HOME/.config/latte.
+  static absl::StatusOr<ProfilePaths> FromEnvironment();
+
+  std::string ca() const { return directory + "/ca.pem"; }
+  std::string certificate() const { return directory + "/cert.pem"; }
+  std::string private_key() const { return directory + "/key.pem"; }
+  std::string realm() const { return directory + "/realm.pem"; }
+};
+
+}  // namespace latte
+
+#endif  // LATTE_CORE_REALM_PROGRAM_H_
