@@ -1,0 +1,65 @@
+// The key that seals a manager's secrets, and how each method of custody wraps it.
+#ifndef LATTE_SERVER_CUSTODY_SEALING_KEY_H_
+#define LATTE_SERVER_CUSTODY_SEALING_KEY_H_
+
+#include <openssl/base.h>
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/base/secret.h"
+#include "server/custody/config.h"
+#include "server/custody/header.h"
+#include "server/custody/shares.h"
+
+namespace latte::custody {
+
+using BackupKey = std::unique_ptr<EVP_HPKE_KEY, void (*)(EVP_HPKE_KEY*)>;
+
+// In locked memory. Immutable and thread-safe.
+class SealingKey {
+ public:
+  struct Fresh;
+
+  // A random key under `config`'s guard, which is made if it is absent. The header has been
+  // opened once, as a proof.
+  static absl::StatusOr<Fresh> Generate(const Config& config);
+
+  // For a key file or a token.
+  static absl::StatusOr<SealingKey> Unwrap(const Header& header, const Config& config);
+  // For a complete set of shares.
+  static absl::StatusOr<SealingKey> Unwrap(const ShareCollector& shares);
+
+  const KeyId& id() const { return id_; }
+
+  // The result opens only under the same name.
+  std::string Seal(std::string_view name, ByteView secret) const;
+  absl::StatusOr<SecretBytes> Open(std::string_view name, std::string_view sealed) const;
+
+  // The X-Wing key whose public half is in the header.
+  BackupKey backup_key() const;
+
+ private:
+  SealingKey(const KeyId& id, ByteView key) : id_(id), key_(key.begin(), key.end()) {}
+  SecretArray<32> Derive(std::string_view label) const;
+
+  KeyId id_;
+  LockedBytes key_;
+};
+
+struct SealingKey::Fresh {
+  SealingKey key;
+  Header header;
+  // As text; empty unless the method is shares.
+  std::vector<SecretBytes> shares;
+};
+
+// InvalidArgument, with the remedy, unless `config` has the method that wrote `header`.
+absl::Status CheckMethod(const Header& header, const Config& config);
+
+}  // namespace latte::custody
+
+#endif  // LATTE_SERVER_CUSTODY_SEALING_KEY_H_
