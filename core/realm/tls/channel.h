@@ -1,0 +1,31 @@
+// Mutual TLS 1.3 channels to key managers. This header includes nothing of gRPC.
+#ifndef LATTE_CORE_REALM_TLS_CHANNEL_H_
+#define LATTE_CORE_REALM_TLS_CHANNEL_H_
+
+#include <memory>
+#include <string>
+
+#include "absl/status/status.h"
+#include "core/realm/tls/credentials.h"
+
+namespace grpc {
+class Channel;
+class Status;
+}  // namespace grpc
+
+namespace latte {
+
+// A lazily connected channel to `address` (host:port) with a connection of its own. The server's
+// certificate must chain to the CA and carry `server_san`, a URI, DNS name or mail address from
+// the realm file. An empty `server_san` accepts any certificate from the CA, which suits only
+// fetching a realm file whose fingerprint is known.
+std::shared_ptr<grpc::Channel> OpenChannel(const TlsCredentials& credentials,
+                                           const std::string& address,
+                                           const std::string& server_san);
+
+absl::Status FromGrpcStatus(const grpc::Status& status);
+grpc::Status ToGrpcStatus(const absl::Status& status);
+
+}  // namespace latte
+
+#endif  // LATTE_CORE_REALM_TLS_CHANNEL_H_
