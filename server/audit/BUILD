@@ -22,3 +22,28 @@ cc_library(
         "//server/store",
     ],
 )
+
+# Exporting, verifying and archiving it.
+cc_library(
+    name = "review",
+    srcs = [
+        "archive.cc",
+        "archive_file.cc",
+        "certified_keys.cc",
+        "export.cc",
+        "verify.cc",
+    ],
+    hdrs = [
+        "archive.h",
+        "archive_file.h",
+        "certified_keys.h",
+        "export.h",
+        "verify.h",
+    ],
+    deps = [
+        ":audit",
+        "//client/command_line:json",
+        "//core/realm",
+        "//server/store:frames",
+    ],
+)

@@ -29,6 +29,10 @@ absl::Status Delete(Transaction& transaction, Kind kind, std::string_view name) 
                              {Column(kind), name});
 }
 
+absl::Status DeleteAll(Transaction& transaction, Kind kind) {
+  return transaction.Execute("DELETE FROM entries WHERE kind = $1", {Column(kind)});
+}
+
 absl::Status ForEach(Reader& reader, Kind kind,
                      absl::FunctionRef<absl::Status(const Entry&)> visit) {
   const auto fetch = [&](const Entry* last) {

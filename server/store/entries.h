@@ -36,6 +36,7 @@ absl::StatusOr<std::optional<std::string>> Get(Reader& reader, Kind kind, std::s
 absl::Status Put(Transaction& transaction, Kind kind, std::string_view name,
                  std::string_view value);
 absl::Status Delete(Transaction& transaction, Kind kind, std::string_view name);
+absl::Status DeleteAll(Transaction& transaction, Kind kind);
 
 // Visits the entries of `kind` in the byte order of their names, holding one page in memory.
 // `visit` may use the store.
