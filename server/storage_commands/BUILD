@@ -1,0 +1,16 @@
+package(default_visibility = ["//core:from_server"])
+
+cc_library(
+    name = "storage_commands",
+    srcs = glob(["*.cc"]) + ["local_store.h"],
+    hdrs = ["commands.h"],
+    deps = [
+        "//server/audit:review",
+        "//server/backup",
+        "//server/cli:command",
+        "//server/config",
+        "//server/custody",
+        "//server/manager",
+        "//server/metrics:monitor",
+    ],
+)

@@ -1,0 +1,57 @@
+#include <iostream>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "server/custody/console.h"
+#include "server/custody/header.h"
+#include "server/storage_commands/commands.h"
+#include "server/storage_commands/local_store.h"
+
+namespace latte {
+namespace {
+
+// What the operator must do next, and what the rekey has not achieved.
+void Advise(const Arguments& arguments, const custody::Config& next) {
+  std::cerr << "Rekeyed. Make a new backup: earlier ones open only with the earlier custody.\n";
+  if (arguments.Has("--to")) {
+    std::cerr << "Restart every replica with the custody section of " << arguments.Text("--to")
+              << ".\n";
+  } else if (std::holds_alternative<custody::Shares>(next)) {
+    std::cerr << "Unseal every running replica with the new shares.\n";
+  } else {
+    std::cerr << "The key file or token key is unchanged; --to replaces one that has leaked.\n";
+  }
+}
+
+absl::Status Rekey(const Arguments& arguments) {
+  ABSL_RETURN_IF_ERROR(custody::ForbidMemoryDumps());
+  ABSL_ASSIGN_OR_RETURN(const LocalStore local, LocalStore::Open(arguments.Text("--config")));
+  ABSL_ASSIGN_OR_RETURN(const Config next,
+                        LoadConfig(arguments.Text("--to", arguments.Text("--config"))));
+  ABSL_ASSIGN_OR_RETURN(const auto header, custody::LoadHeader(*local.store));
+  if (!header) return absl::NotFoundError("this store has no sealing key; run `latte-pkg init`");
+
+  audit::Log log(*local.store, local.config.audit);
+  const audit::Event begun =
+      BegunEvent("rekey", absl::StrCat("from ", custody::MethodName(header->method), " to ",
+                                       custody::MethodName(custody::MethodOf(next.custody))));
+  ABSL_RETURN_IF_ERROR(log.Append(begun));
+  custody::Vault vault(*local.store, local.config.custody, {});
+  absl::Status outcome = custody::UnsealAtConsole(vault);
+  if (outcome.ok()) outcome = vault.Rekey(next.custody, custody::PrintShares);
+  if (outcome.ok()) Advise(arguments, next.custody);
+  return RecordOutcome(log, begun, outcome);
+}
+
+}  // namespace
+
+Command RekeyCommand() {
+  return {"rekey",
+          "Seal every secret again under a fresh key, by the same or another method. Old shares "
+          "are read from standard input, and new ones are written to standard output.",
+          "rekey --config eng.yaml --to eng-with-token.yaml",
+          {ConfigOption(), {"--to", "A configuration whose custody section is to take over"}},
+          Rekey};
+}
+
+}  // namespace latte
