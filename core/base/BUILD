@@ -16,8 +16,21 @@ cc_library(
         "simd_path.h",
     ],
     deps = [
+        ":constant_time",
         "@boringssl//:crypto",
         "@deps//:absl",
-        "@deps//:hwy",
     ],
+)
+
+cc_library(
+    name = "constant_time",
+    srcs = ["constant_time.cc"],
+    hdrs = ["constant_time.h"],
+    implementation_deps = ["@deps//:valgrind"],
+)
+
+cc_library(
+    name = "lanes",
+    hdrs = ["lanes.h"],
+    deps = [":base"],
 )

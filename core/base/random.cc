@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "absl/log/absl_check.h"
+#include "core/base/constant_time.h"
 #include "core/base/secret.h"
 
 namespace latte {
@@ -24,6 +25,7 @@ void SystemRandom(std::span<uint8_t> out) {
     const ssize_t filled = getrandom(out.data(), out.size(), 0);
     if (filled < 0 && errno == EINTR) continue;
     ABSL_PCHECK(filled > 0) << "the operating system gives no randomness";
+    Classify(out.data(), filled);
     out = out.subspan(filled);
   }
 }

@@ -1,7 +1,5 @@
 #include "core/base/simd_path.h"
 
-#include <hwy/targets.h>
-
 #include <cstdlib>
 
 #include "absl/status/statusor.h"
@@ -13,7 +11,16 @@ namespace {
 
 bool IsSupported(SimdPath path) {
   if (path == SimdPath::kPortable) return true;
-  return (hwy::SupportedTargets() & (path == SimdPath::kAvx2 ? HWY_AVX2 : HWY_AVX3)) != 0;
+#if defined(__x86_64__)
+  __builtin_cpu_init();
+  const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+                    __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2");
+  if (path == SimdPath::kAvx2) return avx2;
+  return avx2 && __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
+         __builtin_cpu_supports("avx512bw");
+#else
+  return false;
+#endif
 }
 
 SimdPath DefaultPath() {

@@ -1,0 +1,56 @@
+#include "core/ring/polynomial.h"
+
+#include "core/base/lanes.h"
+
+namespace latte {
+namespace {
+
+// Four registers, so that the running results do not wait for each other.
+constexpr int kStride = 16;
+using Wide = Vector<double, kStride>;
+
+}  // namespace
+
+double SquaredNorm(PolynomialView a) {
+  return RunKernel([=]() LATTE_KERNEL {
+    Wide sums = 0;
+    for (size_t i = 0; i < a.size(); i += kStride) {
+      const Wide x = Load<Wide>(&a[i]);
+      sums = MulAdd(x, x, sums);
+    }
+    double sum = 0;
+    for (int lane = 0; lane < kStride; ++lane) sum += sums[lane];
+    return sum;
+  });
+}
+
+double SquaredNorm(const PolynomialRow& row) {
+  double sum = 0;
+  for (const Polynomial& a : row) sum += SquaredNorm(a);
+  return sum;
+}
+
+double LargestMagnitude(PolynomialView a) {
+  return RunKernel([=]() LATTE_KERNEL {
+    Wide largest = 0;
+    for (size_t i = 0; i < a.size(); i += kStride) {
+      const Wide x = __builtin_elementwise_abs(Load<Wide>(&a[i]));
+      largest = x > largest ? x : largest;
+    }
+    double result = 0;
+    for (int lane = 0; lane < kStride; ++lane) {
+      result = largest[lane] > result ? largest[lane] : result;
+    }
+    return result;
+  });
+}
+
+unsigned Differs(PolynomialView a, PolynomialView b) {
+  return RunKernel([=]() LATTE_KERNEL {
+    Vector<int64_t, kLanes> differs = 0;
+    for (size_t i = 0; i < a.size(); i += kLanes) differs |= Load(&a[i]) != Load(&b[i]);
+    return static_cast<unsigned>(__builtin_reduce_or(differs) & 1);
+  });
+}
+
+}  // namespace latte

@@ -1,0 +1,52 @@
+package(default_visibility = ["//core:from_trapdoor"])
+
+cc_library(
+    name = "basis",
+    hdrs = ["basis.h"],
+    deps = ["//core/ring:polynomial"],
+)
+
+# ffLDL and ffSampling: constant time, and no GMP.
+cc_library(
+    name = "preimage_sampler",
+    srcs = [
+        "ff_sampling.cc",
+        "ff_sampling.h",
+        "gram_schmidt.cc",
+        "gram_schmidt.h",
+        "ldl_tree.cc",
+        "preimage_sampler.cc",
+    ],
+    hdrs = [
+        "ldl_tree.h",
+        "preimage_sampler.h",
+    ],
+    deps = [
+        ":basis",
+        "//core/ring",
+        "//core/ring:fft",
+        "//core/sampler:window_sampler",
+    ],
+)
+
+cc_library(
+    name = "ntru",
+    srcs = [
+        "big_polynomial.cc",
+        "length_reduction.cc",
+        "ntru.cc",
+        "ntru_solve.cc",
+    ],
+    hdrs = [
+        "big_polynomial.h",
+        "length_reduction.h",
+        "ntru.h",
+        "ntru_solve.h",
+    ],
+    deps = [
+        ":basis",
+        "//core/ring",
+        "//core/ring:fft",
+        "@deps//:gmp",
+    ],
+)

@@ -1,0 +1,16 @@
+#ifndef LATTE_CORE_TRAPDOOR_FF_SAMPLING_H_
+#define LATTE_CORE_TRAPDOOR_FF_SAMPLING_H_
+
+#include "core/trapdoor/ldl_tree.h"
+
+namespace latte {
+
+// ffSampling (Algorithm 2.3) over one sub-tree, in double and constant time. Returns an integer
+// polynomial near `target`, whose coefficients should be below 1. Both are in leaf order.
+// `offsets`, if given, receives each leaf's centre minus its sample, for tests of precision.
+Polynomial FfSample(const LdlTree& tree, const WindowSampler& sampler, PolynomialView target,
+                    RandomStream& random, Polynomial* offsets = nullptr);
+
+}  // namespace latte
+
+#endif  // LATTE_CORE_TRAPDOOR_FF_SAMPLING_H_

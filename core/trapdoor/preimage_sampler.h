@@ -1,0 +1,58 @@
+#ifndef LATTE_CORE_TRAPDOOR_PREIMAGE_SAMPLER_H_
+#define LATTE_CORE_TRAPDOOR_PREIMAGE_SAMPLER_H_
+
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/ring/ring.h"
+#include "core/trapdoor/basis.h"
+#include "core/trapdoor/ldl_tree.h"
+
+namespace latte {
+
+// Samples short solutions of s_0 + s_1 a_1 + ... = c mod q with a secret basis of the solutions
+// for c = 0. Immutable and thread-safe; both of its functions take constant time.
+class PreimageSampler {
+ public:
+  // `public_row` holds a_1, ... as NTT values, and `windows` the leaf sigmas allowed for each row.
+  // Coefficients must be below 2^31. DataLoss unless the rows are in the lattice, their
+  // determinant is q and every leaf is in its window.
+  static absl::StatusOr<PreimageSampler> Create(const Ring& ring,
+                                                std::span<const PolynomialView> public_row,
+                                                const Basis& basis, double sigma,
+                                                std::span<const SigmaWindow> windows);
+
+  // A spherical Gaussian solution of width sigma < 2^31, for c given as NTT values.
+  // `offsets` is as in FfSample, for each row.
+  PolynomialRow Sample(PolynomialView target, RandomStream& random,
+                       PolynomialRow* offsets = nullptr) const;
+
+  const LdlTree& tree(size_t row) const { return rows_[row].tree; }
+
+ private:
+  using Locked = LockedVector<double>;
+  struct Row {
+    // This row's entry in the first row of adj B, as NTT values mod q.
+    Locked cofactor;
+    // The row itself, as NTT values modulo the second prime.
+    std::vector<Locked> entries;
+    // L against each earlier row, as wide spectra.
+    std::vector<Locked> lower;
+    LdlTree tree;
+    WindowSampler leaf_sampler;
+  };
+
+  explicit PreimageSampler(const Ring& ring);
+  Polynomial ScaledTarget(const Row& row, PolynomialView target) const;
+  void AddMultiple(const Row& row, PolynomialView scaled_target, PolynomialView sample,
+                   PolynomialRow& solution) const;
+
+  const Ring* ring_;
+  const Ring* second_ring_;
+  double q_inverse_in_second_ring_;
+  std::vector<Row> rows_;
+};
+
+}  // namespace latte
+
+#endif  // LATTE_CORE_TRAPDOOR_PREIMAGE_SAMPLER_H_

@@ -1,0 +1,8 @@
+cc_binary(
+    name = "latte_bench",
+    srcs = ["latte_bench.cc"],
+    deps = [
+        "//tests/core/schemes/latte:test_realm",
+        "@deps//:benchmark",
+    ],
+)

@@ -1,0 +1,13 @@
+package(default_visibility = ["//tests:__subpackages__"])
+
+cc_binary(
+    name = "age_open",
+    srcs = ["age_open.cc"],
+    deps = ["//client/age"],
+)
+
+cc_binary(
+    name = "sample_keys",
+    visibility = ["//tests:__subpackages__"],
+    deps = ["//tests/tools/keys:sample_keys_main"],
+)
