@@ -1,0 +1,8 @@
+load("//bazel:pytest.bzl", "pytest_test")
+
+pytest_test(
+    name = "conformance_test",
+    srcs = ["conformance_test.py"],
+    data = ["//tests/tools:age_open"],
+    tags = ["needs-shared"],
+)
