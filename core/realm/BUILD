@@ -36,11 +36,13 @@ cc_library(
 cc_library(
     name = "realm",
     srcs = [
+        "address.cc",
         "realm.cc",
         "realm_encoding.cc",
         "resolve.cc",
     ],
     hdrs = [
+        "address.h",
         "realm.h",
         "realm_encoding.h",
         "resolve.h",

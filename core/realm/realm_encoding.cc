@@ -5,8 +5,8 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "core/realm/address.h"
 #include "core/realm/pem.h"
 #include "core/realm/text.h"
 #include "proto/realm.pb.h"
@@ -31,21 +31,6 @@ absl::Status Damaged(std::string_view cause) {
 absl::Status NeedsNewerRelease(std::string_view what) {
   return absl::FailedPreconditionError(
       absl::StrCat("the realm file uses ", what, ", which this release lacks; upgrade Latte"));
-}
-
-bool IsHostAndPort(std::string_view address) {
-  const size_t colon = address.rfind(':');
-  if (colon == 0 || colon > kMaxNameBytes) return false;
-  std::string_view host = address.substr(0, colon);
-  const std::string_view digits = address.substr(colon + 1);
-  const bool ipv6 = host.starts_with('[') && host.ends_with(']');
-  if (ipv6) host = host.substr(1, host.size() - 2);
-  const auto in_host = [ipv6](char c) {
-    return absl::ascii_isalnum(c) || c == '.' || c == '-' || c == '_' || (ipv6 && c == ':');
-  };
-  uint32_t port = 0;
-  return std::ranges::all_of(host, in_host) && std::ranges::all_of(digits, absl::ascii_isdigit) &&
-         absl::SimpleAtoi(digits, &port) && port >= 1 && port <= 65535;
 }
 
 absl::Status CheckManager(const ManagerEntry& manager) {

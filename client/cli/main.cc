@@ -1,0 +1,34 @@
+#include <csignal>
+
+#include "absl/status/status_macros.h"
+#include "client/cli/commands.h"
+#include "client/command_line/parser.h"
+#include "client/sdk/quiet.h"
+#include "core/base/simd_path.h"
+#include "core/realm/program.h"
+
+namespace latte::cli {
+namespace {
+
+absl::Status Run(int argc, char** argv) {
+  ABSL_RETURN_IF_ERROR(CheckSimdEnvironment());
+  Program program = {"latte",
+                     "Encrypts files to names, with post-quantum security. LATTE_HOME names your "
+                     "profile folder (by default ~/.config/latte).",
+                     {}};
+  for (const std::vector<Command>& group :
+       {FileCommands(), KeyCommands(), ProfileCommands(), {DoctorCommand()}, AgeCommands()}) {
+    program.commands.insert(program.commands.end(), group.begin(), group.end());
+  }
+  return RunCommandLine(std::move(program), argc, argv);
+}
+
+}  // namespace
+}  // namespace latte::cli
+
+int main(int argc, char** argv) {
+  latte::QuietLibraries();
+  // A limit on file size should give a message, as a full disk does.
+  std::signal(SIGXFSZ, SIG_IGN);
+  return latte::ReportAndExitStatus("latte", latte::cli::Run(argc, argv));
+}

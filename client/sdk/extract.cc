@@ -1,0 +1,183 @@
+#include "client/sdk/extract.h"
+
+#include <algorithm>
+#include <map>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "client/sdk/survey.h"
+#include "core/realm/resolve.h"
+#include "core/realm/text.h"
+
+namespace latte {
+namespace {
+
+// Keeps a request under the server's 1 MiB, even with the longest names and reasons.
+constexpr size_t kKeysPerRpc = 512;
+constexpr size_t kMaxReasonBytes = 512;
+
+absl::Status CheckReason(std::string_view reason) {
+  if (reason.size() <= kMaxReasonBytes && Printable(reason) == reason) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrCat(
+      "a recovery reason is printable UTF-8 text of at most ", kMaxReasonBytes, " bytes"));
+}
+
+// Resolves the names of one call's requests, asking for the caller's own name at most once.
+class QueryMaker {
+ public:
+  QueryMaker(Profile& profile, const Realm& realm, Deadline deadline)
+      : profile_(profile), realm_(realm), deadline_(deadline) {}
+
+  absl::StatusOr<KeyQuery> Make(const KeyRequest& request) {
+    if (request.epoch) ABSL_RETURN_IF_ERROR(realm_.epochs().CheckRange(*request.epoch));
+    ABSL_RETURN_IF_ERROR(CheckReason(request.recovery_reason));
+    if (request.name.empty() && !own_name_) own_name_ = OwnName(profile_, realm_, deadline_);
+    ABSL_ASSIGN_OR_RETURN(Recipient recipient,
+                          request.name.empty() ? *own_name_ : RouteRecipient(realm_, request.name));
+    return KeyQuery{realm_.fingerprint(), std::move(recipient), request.epoch, request.generation,
+                    request.recovery_reason};
+  }
+
+ private:
+  Profile& profile_;
+  const Realm& realm_;
+  const Deadline deadline_;
+  std::optional<absl::StatusOr<Recipient>> own_name_;
+};
+
+// The key must solve the equation of the identity that was asked for, whatever the server says.
+absl::StatusOr<VerifiedKey> Verify(const Realm& realm, const KeyQuery& query,
+                                   absl::StatusOr<IssuedKey> issued) {
+  const std::string name = query.recipient.ToString();
+  if (IsRetriable(issued.status())) return issued.status();
+  if (!issued.ok()) return WithContext(issued.status(), "no key for " + name);
+  const bool from_root = query.recipient.department.empty();
+  KeyId id = {realm.fingerprint(), query.recipient,
+              from_root ? 0 : query.generation.value_or(issued->generation),
+              query.epoch.value_or(issued->epoch)};
+  ABSL_ASSIGN_OR_RETURN(
+      Decryptor decryptor,
+      WithContext(Decryptor::Create(realm.public_key(), id.IdentityIn(realm), issued->key),
+                  "the server sent a bad key for " + name));
+  return VerifiedKey{std::move(id), std::move(decryptor), std::move(issued->key)};
+}
+
+absl::StatusOr<IssuedKey> AskForKey(Profile& profile, const ManagerEntry& manager,
+                                    const KeyQuery& query, Deadline deadline) {
+  return profile.Ask(manager, deadline, [&](const Endpoint& endpoint) {
+    return profile.connections.Extract(endpoint, query);
+  });
+}
+
+// A manager that cannot be reached may have moved. If another knows where, this is its new entry.
+std::optional<ManagerEntry> FindMovedManager(Profile& profile, const Realm& realm,
+                                             const ManagerEntry& manager, Deadline deadline) {
+  RefreshRealm(profile, deadline).IgnoreError();
+  const Realm newest = profile.realms.Find(realm.fingerprint()).value_or(realm);
+  const ManagerEntry* entry = newest.FindManager(manager.department);
+  if (entry == nullptr || (entry->addresses == manager.addresses && entry->san == manager.san)) {
+    return std::nullopt;
+  }
+  return *entry;
+}
+
+struct BatchItem {
+  KeyQuery query;
+  absl::StatusOr<UserKey>* result;
+};
+
+// After a failure, only the keys that are still missing are asked for again.
+void FetchBatch(Profile& profile, const Realm& realm, const ManagerEntry& manager,
+                std::vector<BatchItem> missing) {
+  const auto attempt = [&](const std::string& address, Deadline deadline) -> absl::Status {
+    std::vector<const KeyQuery*> queries;
+    queries.reserve(missing.size());
+    for (const BatchItem& item : missing) queries.push_back(&item.query);
+    absl::Status retry = absl::UnavailableError("the batch ended early");
+    const auto on_key = [&](size_t index, absl::StatusOr<IssuedKey> issued) {
+      absl::StatusOr<VerifiedKey> key = Verify(realm, *queries[index], std::move(issued));
+      if (IsRetriable(key.status())) {
+        retry = key.status();
+      } else if (key.ok()) {
+        *std::exchange(missing[index].result, nullptr) = KeepKey(profile, *std::move(key));
+      } else {
+        *std::exchange(missing[index].result, nullptr) = key.status();
+      }
+    };
+    const absl::Status status =
+        profile.connections.BatchExtract({address, manager.san, deadline}, queries, on_key);
+    std::erase_if(missing, [](const BatchItem& item) { return item.result == nullptr; });
+    if (missing.empty()) return absl::OkStatus();
+    return status.ok() ? retry : status;
+  };
+  const Deadline deadline = profile.NewDeadline();
+  absl::Status status;
+  // As long as keys keep coming, a busy server deserves a fresh set of tries.
+  for (size_t before = missing.size() + 1; !missing.empty() && missing.size() < before;) {
+    before = missing.size();
+    status = profile.failover.Call(manager, deadline, attempt);
+  }
+  for (const BatchItem& item : missing) *item.result = status;
+  if (status.ok()) PickUpRealm(profile, realm, manager, deadline);
+}
+
+}  // namespace
+
+absl::StatusOr<VerifiedKey> FetchKey(Profile& profile, const Realm& realm, const KeyQuery& query,
+                                     Deadline deadline) {
+  ABSL_RETURN_IF_ERROR(CheckReason(query.recovery_reason));
+  ABSL_RETURN_IF_ERROR(RouteRecipient(realm, query.recipient.ToString()).status());
+  const ManagerEntry& manager = *realm.FindManager(query.recipient.department);
+  absl::StatusOr<IssuedKey> issued = AskForKey(profile, manager, query, deadline);
+  if (!IsRetriable(issued.status())) {
+    PickUpRealm(profile, realm, manager, deadline);
+  } else if (const auto moved = FindMovedManager(profile, realm, manager, deadline)) {
+    issued = AskForKey(profile, *moved, query, deadline);
+  }
+  return Verify(realm, query, std::move(issued));
+}
+
+UserKey KeepKey(Profile& profile, VerifiedKey key) {
+  profile.keys.Remember(key.id, key.decryptor);
+  bool stored = false;
+  if (profile.options.store_keys) {
+    const absl::Status status = profile.keys.Store(key.id, key.encoded);
+    stored = status.ok();
+    if (!stored) profile.Warn(absl::StrCat("the key was not cached: ", status.message()));
+  }
+  const auto bytes = std::make_shared<const SecretBytes>(std::move(key.encoded));
+  return {key.id.ToInfo(), stored, {bytes, bytes->data()}, bytes->size()};
+}
+
+absl::StatusOr<UserKey> ExtractKey(Profile& profile, const KeyRequest& request) {
+  const Realm realm = profile.realm();
+  const Deadline deadline = profile.NewDeadline();
+  ABSL_ASSIGN_OR_RETURN(const KeyQuery query, QueryMaker(profile, realm, deadline).Make(request));
+  ABSL_ASSIGN_OR_RETURN(VerifiedKey key, FetchKey(profile, realm, query, deadline));
+  return KeepKey(profile, std::move(key));
+}
+
+std::vector<absl::StatusOr<UserKey>> ExtractKeys(Profile& profile,
+                                                 const std::vector<KeyRequest>& requests) {
+  const Realm realm = profile.realm();
+  QueryMaker maker(profile, realm, profile.NewDeadline());
+  std::vector<absl::StatusOr<UserKey>> results(requests.size());
+  std::map<const ManagerEntry*, std::vector<BatchItem>> by_manager;
+  for (size_t i = 0; i < requests.size(); ++i) {
+    absl::StatusOr<KeyQuery> query = maker.Make(requests[i]);
+    if (!query.ok()) {
+      results[i] = query.status();
+      continue;
+    }
+    const ManagerEntry* manager = realm.FindManager(query->recipient.department);
+    std::vector<BatchItem>& items = by_manager[manager];
+    items.push_back({*std::move(query), &results[i]});
+    if (items.size() == kKeysPerRpc) FetchBatch(profile, realm, *manager, std::exchange(items, {}));
+  }
+  for (auto& [manager, items] : by_manager) {
+    if (!items.empty()) FetchBatch(profile, realm, *manager, std::move(items));
+  }
+  return results;
+}
+
+}  // namespace latte

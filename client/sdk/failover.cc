@@ -1,0 +1,97 @@
+#include "client/sdk/failover.h"
+
+#include <algorithm>
+#include <random>
+#include <thread>
+
+#include "absl/strings/str_cat.h"
+
+namespace latte {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using Failures = std::map<std::string, absl::Status>;
+
+constexpr std::chrono::milliseconds kFirstPause(100);
+constexpr int kBusyPauseFactor = 4;
+// Doubles with each round, in case the replicas are slow rather than hung.
+constexpr std::chrono::seconds kFirstAttemptLimit(4);
+
+bool AnyIsBusy(const Failures& failures) {
+  return std::ranges::any_of(
+      failures, [](const auto& failure) { return absl::IsResourceExhausted(failure.second); });
+}
+
+// From half to one and a half times the round's pause.
+Clock::duration PauseAfter(int round, const Failures& failures) {
+  const auto pause = kFirstPause * (1 << round) * (AnyIsBusy(failures) ? kBusyPauseFactor : 1);
+  return pause / 2 + RandomDelay(pause);
+}
+
+// A replica that hangs must leave time for those not yet tried.
+Deadline AttemptDeadline(Deadline deadline, int round, size_t replicas, size_t untried) {
+  if (replicas == 1) return deadline;
+  const Deadline now = Clock::now();
+  const Clock::duration share = (deadline - now) / static_cast<int>(untried);
+  return now + std::min<Clock::duration>(share, kFirstAttemptLimit * (1 << round));
+}
+
+absl::Status GiveUp(const ManagerEntry& manager, const Failures& failures) {
+  std::string message = absl::StrCat(manager.Describe(),
+                                     AnyIsBusy(failures) ? " is busy" : " is unreachable or sealed",
+                                     "; try again later, or run `latte doctor`");
+  for (const auto& [address, status] : failures) {
+    absl::StrAppend(&message, "\n  ", address, ": ", status.message());
+  }
+  return absl::UnavailableError(message);
+}
+
+}  // namespace
+
+bool IsRetriable(const absl::Status& status) {
+  return absl::IsUnavailable(status) || absl::IsDeadlineExceeded(status) ||
+         absl::IsResourceExhausted(status) || absl::IsCancelled(status);
+}
+
+std::chrono::milliseconds RandomDelay(std::chrono::milliseconds most) {
+  std::random_device random;
+  return std::chrono::milliseconds(std::uniform_int_distribution<int64_t>(0, most.count())(random));
+}
+
+std::vector<std::string> Failover::Order(const ManagerEntry& manager) {
+  std::vector<std::string> order = manager.addresses;
+  if (order.size() == 1) return order;
+  std::ranges::shuffle(order, std::random_device());
+  const std::lock_guard lock(mutex_);
+  const auto preferred = std::ranges::find(order, last_to_answer_[manager.department]);
+  if (preferred != order.end()) std::iter_swap(order.begin(), preferred);
+  return order;
+}
+
+absl::Status Failover::Call(const ManagerEntry& manager, Deadline deadline, Attempt attempt,
+                            int rounds) {
+  if (manager.addresses.empty()) {
+    return absl::UnavailableError(absl::StrCat(
+        manager.Describe(), " has no address in the realm file; ask the realm's operator"));
+  }
+  Failures failures;
+  for (int round = 0; round < rounds; ++round) {
+    const std::vector<std::string> order = Order(manager);
+    for (size_t i = 0; i < order.size() && Clock::now() < deadline; ++i) {
+      absl::Status status =
+          attempt(order[i], AttemptDeadline(deadline, round, order.size(), order.size() - i));
+      if (!IsRetriable(status)) {
+        const std::lock_guard lock(mutex_);
+        last_to_answer_[manager.department] = order[i];
+        return status;
+      }
+      failures[order[i]] = std::move(status);
+    }
+    const Deadline next_round = Clock::now() + PauseAfter(round, failures);
+    if (round + 1 == rounds || next_round >= deadline) break;
+    std::this_thread::sleep_until(next_round);
+  }
+  return GiveUp(manager, failures);
+}
+
+}  // namespace latte

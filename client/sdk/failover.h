@@ -1,0 +1,49 @@
+// Which replica to ask, and when to ask again.
+#ifndef LATTE_CLIENT_SDK_FAILOVER_H_
+#define LATTE_CLIENT_SDK_FAILOVER_H_
+
+#include <chrono>
+#include <map>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "core/realm/realm.h"
+
+namespace latte {
+
+using Deadline = std::chrono::steady_clock::time_point;
+
+// Whether another replica, or the same one later, might answer differently.
+bool IsRetriable(const absl::Status& status);
+
+// A uniformly random time up to `most`, by which clients avoid acting in step.
+std::chrono::milliseconds RandomDelay(std::chrono::milliseconds most);
+
+// Thread-safe.
+class Failover {
+ public:
+  // Pauses of about 0.1, 0.2, 0.4 and 0.8 s, or four times that if a server says it is busy.
+  static constexpr int kDefaultRounds = 5;
+
+  using Attempt = absl::FunctionRef<absl::Status(const std::string& address, Deadline deadline)>;
+
+  // Tries each of the manager's replicas in each round, until one gives a final answer, which it
+  // returns. Otherwise Unavailable, with what each replica said last.
+  absl::Status Call(const ManagerEntry& manager, Deadline deadline, Attempt attempt,
+                    int rounds = kDefaultRounds);
+
+ private:
+  // The replica that answered last comes first. The rest are shuffled, to share out the load.
+  std::vector<std::string> Order(const ManagerEntry& manager);
+
+  std::mutex mutex_;
+  // By department.
+  std::map<std::string, std::string> last_to_answer_;
+};
+
+}  // namespace latte
+
+#endif  // LATTE_CLIENT_SDK_FAILOVER_H_
