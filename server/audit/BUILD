@@ -5,12 +5,12 @@ cc_library(
     name = "audit",
     srcs = [
         "chain.cc",
-        "chain.h",
         "event.cc",
         "log.cc",
         "record.cc",
     ],
     hdrs = [
+        "chain.h",
         "event.h",
         "log.h",
         "record.h",

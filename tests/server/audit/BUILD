@@ -1,0 +1,26 @@
+package(default_visibility = ["//tests:__subpackages__"])
+
+cc_library(
+    name = "test_manager",
+    testonly = True,
+    srcs = ["test_manager.cc"],
+    hdrs = ["test_manager.h"],
+    copts = ["-O0"],
+    deps = [
+        "//core/realm:signing",
+        "//core/schemes/latte:issuer",
+        "//server/audit",
+        "//tests/server/store:test_store",
+    ],
+)
+
+cc_test(
+    name = "audit_test",
+    size = "small",
+    timeout = "moderate",
+    srcs = glob(["*_test.cc"]),
+    deps = [
+        ":test_manager",
+        "//server/audit:review",
+    ],
+)

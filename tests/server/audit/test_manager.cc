@@ -1,0 +1,51 @@
+#include "tests/server/audit/test_manager.h"
+
+#include "core/realm/signing.h"
+#include "server/store/state.h"
+#include "tests/server/store/test_store.h"
+
+namespace latte {
+
+TestManager::TestManager()
+    : keys(KeyGen(*Must(FindParameterSet("latte-1")))),
+      realm_signer(FreshSigner()),
+      audit_signer(FreshSigner()) {}
+
+Realm TestManager::SignRealm(uint64_t serial) const {
+  const ByteView audit_key = audit_signer.public_key();
+  const RealmContents contents{
+      .name = "example",
+      .public_key = keys.public_key,
+      .managers = {{.mail_domains = {"example.com"},
+                    .audit_key = {audit_key.begin(), audit_key.end()}}},
+      .serial = serial,
+      .issued_at = absl::FromUnixSeconds(1'800'000'000),
+      .expires_at = absl::FromUnixSeconds(1'800'000'000) + kDefaultRealmLifetime};
+  return Must(latte::SignRealm(contents, realm_signer));
+}
+
+void TestManager::Publish(store::Store& store, uint64_t serial) const {
+  const store::StoredRealm realm{serial, SignRealm(serial).pem()};
+  CHECK_OK(store.Write([&](store::Transaction& tx) { return store::AddRealm(tx, realm); }));
+}
+
+audit::CheckpointKey TestManager::checkpoint_key() const {
+  return {SignRealm(1).fingerprint(), "", audit_signer};
+}
+
+Signer FreshSigner() {
+  const SignatureScheme& scheme = *Must(FindSignatureScheme(kDefaultSignatureScheme));
+  return Must(Signer::Create(scheme, Signer::GenerateKey(scheme)));
+}
+
+audit::Event Issuance(const std::string& user, uint64_t epoch) {
+  return {.rpc = "Extract",
+          .outcome = "ok",
+          .caller = user,
+          .identity = "/" + user,
+          .epoch = epoch,
+          .generation = 0,
+          .issues_key = true};
+}
+
+}  // namespace latte

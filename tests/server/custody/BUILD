@@ -1,0 +1,14 @@
+cc_test(
+    name = "custody_test",
+    size = "small",
+    timeout = "moderate",
+    srcs = [
+        "shares_test.cc",
+        "vault_test.cc",
+    ],
+    visibility = ["//tests:__subpackages__"],
+    deps = [
+        "//server/custody",
+        "//tests/server/store:test_store",
+    ],
+)

@@ -1,0 +1,221 @@
+// What both databases must do.
+#include <limits>
+#include <thread>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "server/store/audit_rows.h"
+#include "server/store/entries.h"
+#include "server/store/rows.h"
+#include "server/store/schema.h"
+#include "server/store/state.h"
+#include "tests/server/store/test_store.h"
+
+namespace latte::store {
+namespace {
+
+using enum absl::StatusCode;
+using testing::ElementsAre;
+using namespace std::string_literals;
+
+void Set(Store& store, std::string_view name, std::string_view value) {
+  CHECK_OK(store.Write([&](Transaction& tx) { return Put(tx, Kind::kFact, name, value); }));
+}
+
+std::optional<std::string> Fact(Reader& reader, std::string_view name) {
+  return Must(Get(reader, Kind::kFact, name));
+}
+
+TEST(StoreTest, KeepsAnyBytesAsTheyAre) {
+  const auto store = OpenStore();
+  for (const std::string& text : {""s, "'); DROP TABLE entries; --"s, "a\0b"s, "\xff\xfe"s, "$1"s,
+                                  "007"s, "7"s, "A"s, "a"s}) {
+    EXPECT_EQ(Fact(*store, text), std::nullopt);
+    Set(*store, text, text);
+    EXPECT_EQ(Fact(*store, text), text);
+  }
+  const std::string large(4'000'000, '\x80');
+  Set(*store, "a", large);
+  EXPECT_TRUE(Fact(*store, "a") == large);
+  EXPECT_EQ(Must(Get(*store, Kind::kGrant, "a")), std::nullopt);
+}
+
+TEST(StoreTest, AFailedWriteChangesNothing) {
+  const auto store = OpenStore();
+  Set(*store, "kept", "1");
+  EXPECT_THAT(store->Write([](Transaction& tx) -> absl::Status {
+    ABSL_RETURN_IF_ERROR(Delete(tx, Kind::kFact, "kept"));
+    ABSL_RETURN_IF_ERROR(Put(tx, Kind::kFact, "added", "1"));
+    return absl::PermissionDeniedError("no");
+  }),
+              Fails(kPermissionDenied, "no"));
+  EXPECT_THAT(Must(Names(*store, Kind::kFact)), ElementsAre("kept"));
+}
+
+TEST(StoreTest, ReplicasThatStartTogetherLoseNoUpdate) {
+  const Config config = FreshStoreConfig();
+  const auto increment = [](Transaction& tx) {
+    return Put(tx, Kind::kFact, "n", Fact(tx, "n").value_or("") + "x");
+  };
+  std::vector<std::jthread> replicas;
+  for (int i = 0; i < 4; ++i) {
+    replicas.emplace_back([&] {
+      const auto store = OpenStore(config);
+      for (int j = 0; j < 20; ++j) EXPECT_THAT(store->Write(increment), Succeeds());
+    });
+  }
+  replicas.clear();
+  EXPECT_EQ(Fact(*OpenStore(config), "n"), std::string(80, 'x'));
+}
+
+TEST(StoreTest, ASnapshotSeesOneMomentAndHoldsUpNoWriter) {
+  const auto store = OpenStore();
+  Set(*store, "n", "before");
+  EXPECT_THAT(store->Snapshot([&](Reader& snapshot) {
+    EXPECT_EQ(Fact(snapshot, "n"), "before");
+    Set(*store, "n", "after");
+    EXPECT_EQ(Fact(snapshot, "n"), "before");
+    EXPECT_EQ(Fact(*store, "n"), "after");
+    return absl::OkStatus();
+  }),
+              Succeeds());
+}
+
+TEST(StoreTest, ListsAcrossPagesInByteOrder) {
+  const auto store = OpenStore();
+  std::vector<std::string> names = {"", "\0"s, "Z", "a", "\xff"};
+  std::vector<IssuedKey> keys;
+  for (int i = 0; i < 2 * kPageRows; ++i) {
+    names.push_back(absl::StrCat("n", i));
+    keys.push_back({i < 700 ? "eng/a" : "eng/b", 1'800'000'000'000, static_cast<uint64_t>(i + 1)});
+  }
+  ASSERT_THAT(store->Write([&](Transaction& tx) {
+    for (const std::string& name : names) CHECK_OK(Put(tx, Kind::kFact, name, ""));
+    CHECK_OK(AddIssuedKeys(tx, keys));
+    return AddIssuedKeys(tx, std::vector{keys[0], keys[0]});
+  }),
+              Succeeds());
+
+  std::vector<std::string> listed;
+  CHECK_OK(ForEach(*store, Kind::kFact, [&](const Entry& entry) {
+    listed.push_back(entry.name);
+    return absl::OkStatus();
+  }));
+  std::ranges::sort(names);
+  EXPECT_EQ(listed, names);
+
+  std::vector<IssuedKey> issued;
+  CHECK_OK(ForEachIssuedKey(*store, [&](const IssuedKey& key) {
+    issued.push_back(key);
+    return absl::OkStatus();
+  }));
+  EXPECT_EQ(issued, keys);
+  EXPECT_EQ(Must(KeysIssuedFor(*store, "eng/a")), std::vector(keys.begin(), keys.begin() + 700));
+}
+
+TEST(StoreTest, RealmSerialsOnlyRise) {
+  const auto store = OpenStore();
+  const auto add = [&](uint64_t serial) {
+    return store->Write(
+        [&](Transaction& tx) { return AddRealm(tx, {serial, absl::StrCat(serial)}); });
+  };
+  EXPECT_FALSE(Must(CurrentRealm(*store)).has_value());
+  EXPECT_THAT(add(9), Succeeds());
+  EXPECT_THAT(add(10), Succeeds());
+  EXPECT_THAT(add(10), Fails(kAlreadyExists, "not newer"));
+  EXPECT_THAT(add(8), Fails(kAlreadyExists, "not newer"));
+  EXPECT_EQ(Must(CurrentRealm(*store))->file, "10");
+  EXPECT_THAT(add(std::numeric_limits<uint64_t>::max()), Succeeds());
+  EXPECT_EQ(Must(CurrentRealmSerial(*store)), std::numeric_limits<uint64_t>::max());
+}
+
+TEST(StoreTest, RevocationsAndBarsShowOnAnotherReplicaAtOnce) {
+  const Config config = FreshStoreConfig();
+  const auto writer = OpenStore(config);
+  const auto reader = OpenStore(config);
+  EXPECT_EQ(Must(FindRevocation(*reader, "eng/a")), std::nullopt);
+  for (const Revocation& revocation :
+       {Revocation{{}, 1700, 3, true}, Revocation{5, 1700, 3, false}}) {
+    CHECK_OK(
+        writer->Write([&](Transaction& tx) { return PutRevocation(tx, "eng/a", revocation); }));
+    EXPECT_EQ(Must(FindRevocation(*reader, "eng/a")), revocation);
+  }
+  EXPECT_EQ(Must(Get(*reader, Kind::kRevocation, "eng/a")), "1 1700 3 0 5");
+  EXPECT_FALSE(Must(IsBarred(*reader, "key")));
+  CHECK_OK(writer->Write([](Transaction& tx) { return Bar(tx, "key"); }));
+  EXPECT_TRUE(Must(IsBarred(*reader, "key")));
+}
+
+TEST(StoreTest, ReinstatingLeavesEarlierEpochsClosed) {
+  EXPECT_TRUE(Revocation{}.Closes(1'000'000));
+  EXPECT_TRUE(Revocation{5}.Closes(4));
+  EXPECT_FALSE(Revocation{5}.Closes(5));
+}
+
+TEST(StoreTest, ADamagedRevocationIsAnErrorAndNotAnAbsence) {
+  for (const char* value : {"", "2 1 1 1 -", "1 1 1 1", "1 x 1 1 -", "1 1 1 1 -5", "1 1 1 1 5 6"}) {
+    EXPECT_THAT(ParseRevocation(value), Fails(kDataLoss, "revocation")) << value;
+  }
+}
+
+TEST(StoreTest, AnAuditRowsPlaceIsTakenOnce) {
+  const auto store = OpenStore();
+  const auto add = [&](const std::vector<AuditRow>& rows) {
+    return store->Append([&](Transaction& tx) { return AddAuditRows(tx, rows); });
+  };
+  ASSERT_THAT(add({{"b", 1, "x", "h"}, {"b", 2, "y", "i"}, {"a", 1, "z", "j"}}), Succeeds());
+  EXPECT_THAT(add({{"b", 3, "", ""}, {"b", 2, "", ""}}), Fails(kAlreadyExists, ""));
+  EXPECT_EQ(Must(LastAuditRow(*store, "b")), (AuditRow{"b", 2, "y", "i"}));
+  CHECK_OK(store->Write([](Transaction& tx) { return DeleteAuditRowsThrough(tx, "a", 1); }));
+  CHECK_OK(store->Write([](Transaction& tx) { return Delete(tx, Kind::kAuditChain, "b"); }));
+  EXPECT_THAT(Must(AuditChains(*store)), ElementsAre("a", "b"));
+}
+
+TEST(StoreTest, TellsItsObserverOfTheDatabasesFailuresOnly) {
+  const Config config = FreshStoreConfig();
+  std::vector<std::string> seen;
+  const auto store = Must(Store::Open(config, IfAbsent::kCreate, [&](auto what, auto, bool failed) {
+    seen.push_back(absl::StrCat(what, failed ? " failed" : ""));
+  }));
+  Set(*store, "a", "b");
+  store->Write([](Transaction&) { return absl::UnavailableError("sealed"); }).IgnoreError();
+  CHECK_OK(Connect(config)->ChangeSchema("DROP TABLE entries"));
+  EXPECT_THAT(Get(*store, Kind::kFact, "a"), Fails(kDataLoss, "restore a backup"));
+  store->Write([](Transaction& tx) { return Bar(tx, "x"); }).IgnoreError();
+  EXPECT_THAT(seen, ElementsAre("write", "write", "read failed", "write failed"));
+}
+
+TEST(StoreTest, IsNotMadeByMerelyLookingForIt) {
+  const Config config = FreshStoreConfig();
+  EXPECT_THAT(Store::Open(config, IfAbsent::kFail), Fails(kNotFound, "latte-pkg init"));
+  EXPECT_THAT(Store::Open(config, IfAbsent::kFail), Fails(kNotFound, "latte-pkg init"));
+  EXPECT_THAT(Store::Open({}, IfAbsent::kCreate), Fails(kInvalidArgument, "exactly one"));
+}
+
+TEST(StoreTest, ABadConnectionStringIsNotQuoted) {
+  const absl::Status status =
+      Store::Open({.postgres = "password=open sesame"}, IfAbsent::kFail).status();
+  EXPECT_THAT(status, Fails(kInvalidArgument, "connection string"));
+  EXPECT_THAT(status.message(), testing::Not(testing::HasSubstr("sesame")));
+}
+
+TEST(SchemaTest, MigratesAllOrNothingAndNeverBackwards) {
+  const Config config = FreshStoreConfig();
+  Set(*OpenStore(config), "kept", "1");
+  const auto connection = Connect(config);
+  std::vector<std::string_view> later(Migrations().begin(), Migrations().end());
+  later.insert(later.end(), {"CREATE TABLE more (a BYTES PRIMARY KEY) CLUSTERED", "NOT SQL"});
+
+  EXPECT_FALSE(Migrate(*connection, later).ok());
+  EXPECT_EQ(Must(SchemaVersion(*connection)), Migrations().size());
+  EXPECT_FALSE(Must(connection->HasTable("more")));
+
+  later.pop_back();
+  ASSERT_THAT(Migrate(*connection, later), Succeeds());
+  EXPECT_TRUE(Must(connection->HasTable("more")));
+  EXPECT_EQ(Fact(*connection, "kept"), "1");
+  EXPECT_THAT(Store::Open(config, IfAbsent::kCreate), Fails(kFailedPrecondition, "upgrade"));
+}
+
+}  // namespace
+}  // namespace latte::store
