@@ -8,6 +8,7 @@ cc_library(
         "//core/realm",
         "//core/schemes/latte:issuer",
         "//server/custody",
+        "//server/manager",
         "//server/store:frames",
         "@boringssl//:crypto",
     ],

@@ -3,6 +3,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "core/realm/text.h"
+#include "server/manager/grants.h"
 
 namespace latte::backup {
 namespace {
@@ -30,7 +31,7 @@ absl::StatusOr<LaterChanges> BringUpToDate(const Realm& realm, const custody::Se
                                            store::Transaction& transaction) {
   LaterChanges changes;
   if (options.old_store == nullptr) {
-    ABSL_RETURN_IF_ERROR(store::DeleteAll(transaction, store::Kind::kGrant));
+    ABSL_RETURN_IF_ERROR(WithdrawAllGrants(transaction));
   } else {
     // No snapshot: after reading a damaged page, one can go no further.
     ABSL_ASSIGN_OR_RETURN(changes, CarryLaterChanges(*options.old_store, realm, key, transaction));

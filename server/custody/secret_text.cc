@@ -1,5 +1,7 @@
 #include "server/custody/secret_text.h"
 
+#include "core/base/constant_time.h"
+
 namespace latte::custody {
 namespace {
 
@@ -34,7 +36,8 @@ std::optional<SecretBytes> ParseHex(ByteView text) {
     const int high = FromDigit(text[2 * i], valid);
     bytes[i] = high << 4 | FromDigit(text[2 * i + 1], valid);
   }
-  if (valid == 0) return std::nullopt;
+  // Whether the whole text is well formed says nothing of a well-formed secret.
+  if (Declassified(valid) == 0) return std::nullopt;
   return bytes;
 }
 
@@ -44,11 +47,12 @@ SecretBytes LettersAndDigits(ByteView text) {
   for (const uint8_t byte : text) {
     const int lower = byte | (Within(byte, 'A', 'Z') & 0x20);
     // This branch shows where the digits are, and not what they are.
-    if ((Within(lower, '0', '9') | Within(lower, 'a', 'z')) != 0) {
+    if (Declassified(Within(lower, '0', '9') | Within(lower, 'a', 'z')) != 0) {
       if (!in_comment) kept.push_back(lower);
-    } else if (byte == '#' || byte == '\n' || byte == '\r') {
-      in_comment = byte == '#';
+      continue;
     }
+    const uint8_t separator = Declassified(byte);  // No part of the secret.
+    if (separator == '#' || separator == '\n' || separator == '\r') in_comment = separator == '#';
   }
   return kept;
 }

@@ -7,7 +7,7 @@ cc_library(
     deps = [
         "//server/audit:review",
         "//server/backup",
-        "//server/cli:command",
+        "//client/command_line:command",
         "//server/config",
         "//server/custody",
         "//server/manager",

@@ -13,7 +13,6 @@
 #include "server/audit/archive.h"
 #include "server/audit/export.h"
 #include "server/audit/verify.h"
-#include "server/custody/console.h"
 #include "server/manager/manager.h"
 #include "server/storage_commands/commands.h"
 #include "server/storage_commands/local_store.h"
@@ -140,43 +139,23 @@ absl::Status Verify(const Arguments& arguments) {
   return absl::OkStatus();
 }
 
-// The audit key that the current realm file lists for this manager.
-absl::StatusOr<audit::CheckpointKey> UnsealAuditKey(const LocalStore& local) {
-  ABSL_ASSIGN_OR_RETURN(const Realm realm, StoredRealm(*local.store));
-  custody::Vault vault(*local.store, local.config.custody, {});
-  ABSL_RETURN_IF_ERROR(custody::UnsealAtConsole(vault));
-  const std::string& department = local.config.department;
-  const ManagerEntry* const self = realm.FindManager(department);
-  ABSL_ASSIGN_OR_RETURN(const auto generations, custody::StoredGenerations(*local.store));
-  for (const uint64_t generation : generations) {
-    ABSL_ASSIGN_OR_RETURN(const auto secret, vault.Get(*local.store, AuditKeyName(generation)));
-    if (!secret || self == nullptr) continue;
-    ABSL_ASSIGN_OR_RETURN(Signer signer, Signer::Create(realm.signature_scheme(), *secret));
-    if (!std::ranges::equal(signer.public_key(), self->audit_key)) continue;
-    return audit::CheckpointKey{realm.fingerprint(), department, std::move(signer)};
-  }
-  return absl::FailedPreconditionError("the realm file lists no audit key of this key manager");
-}
-
 absl::Status Archive(const Arguments& arguments) {
-  ABSL_RETURN_IF_ERROR(custody::ForbidMemoryDumps());
   ABSL_ASSIGN_OR_RETURN(const absl::Time before, TimeOption(arguments, "--before", {}));
-  ABSL_ASSIGN_OR_RETURN(const LocalStore local, LocalStore::Open(arguments.Text("--config")));
-  ABSL_ASSIGN_OR_RETURN(const audit::CheckpointKey key, UnsealAuditKey(local));
   const std::string path = arguments.Text("--output");
-  audit::Log log(*local.store, local.config.audit);
   const audit::Event begun =
       BegunEvent("audit archive", absl::StrCat("records before ", FormatUtc(before), " to ", path));
-  ABSL_RETURN_IF_ERROR(log.Append(begun));
-  const absl::StatusOr<int64_t> moved = audit::Archive(*local.store, key, before, path);
-  if (moved.ok()) log.SetKey(key);
-  ABSL_RETURN_IF_ERROR(RecordOutcome(log, begun, moved.status()));
-  if (*moved == 0) {
-    std::cout << "No record is that old, so no file was written.\n";
-  } else {
-    std::cout << "Moved " << *moved << " records to " << path << ".\n";
-  }
-  return absl::OkStatus();
+  return RunUnsealed(arguments, begun, [&](Manager& manager) -> absl::Status {
+    const std::optional<audit::CheckpointKey> key = manager.keyring()->audit_key;
+    if (!key)
+      return absl::FailedPreconditionError("this key manager has no audit key to sign with yet");
+    ABSL_ASSIGN_OR_RETURN(const int64_t moved, audit::Archive(manager.store(), *key, before, path));
+    if (moved == 0) {
+      std::cout << "No record is that old, so no file was written.\n";
+    } else {
+      std::cout << "Moved " << moved << " records to " << path << ".\n";
+    }
+    return absl::OkStatus();
+  });
 }
 
 }  // namespace
@@ -212,7 +191,7 @@ std::vector<Command> AuditCommands() {
        "audit archive --config eng.yaml --before 2031-01-01 --output 2030.audit",
        {ConfigOption(),
         {"--before", "The date (UTC) or RFC 3339 time from which records stay", Option::kRequired},
-        {"--output", "A new file", Option::kRequired}},
+        {"--output", "A new file", Option::kRequired, "-o"}},
        Archive}};
 }
 

@@ -33,7 +33,6 @@ struct OpenBackup {
 };
 
 absl::StatusOr<OpenBackup> Unlock(const std::string& path, const Config& config) {
-  ABSL_RETURN_IF_ERROR(custody::ForbidMemoryDumps());
   ABSL_ASSIGN_OR_RETURN(auto file, backup::EnvelopeReader::Open(path));
   ABSL_ASSIGN_OR_RETURN(
       custody::SealingKey key,
@@ -128,7 +127,8 @@ std::vector<Command> BackupCommands() {
        "Write an encrypted copy of the store. It takes no secret, and servers may be running.",
        "backup --config eng.yaml --output eng.backup",
        {ConfigOption(),
-        {"--output", "The file; an earlier backup there is replaced last", Option::kRequired}},
+        {"--output", "The file; an earlier backup there is replaced last", Option::kRequired,
+         "-o"}},
        Backup},
       {"backup verify",
        "Read a whole backup, and issue a trial key from each basis in it. It uses no store.",

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "server/cli/command.h"
+#include "client/command_line/command.h"
 
 namespace latte {
 

@@ -6,10 +6,24 @@
 #include "absl/strings/str_cat.h"
 #include "core/realm/files.h"
 #include "core/realm/text.h"
+#include "server/custody/console.h"
 #include "server/manager/manager.h"
 #include "server/metrics/outcome.h"
 
 namespace latte {
+namespace {
+
+audit::Event Ended(audit::Event event, const absl::Status& outcome) {
+  event.outcome = OutcomeOf(outcome);
+  if (!outcome.ok()) absl::StrAppend(&event.detail, ": ", outcome.message());
+  return event;
+}
+
+void WarnIfFailed(const absl::Status& status) {
+  if (!status.ok()) Warn(status.message());
+}
+
+}  // namespace
 
 Option ConfigOption() { return {"--config", "The key manager's configuration", Option::kRequired}; }
 
@@ -25,10 +39,21 @@ audit::Event BegunEvent(std::string_view command, std::string detail) {
   return event;
 }
 
-absl::Status RecordOutcome(audit::Log& log, audit::Event begun, absl::Status outcome) {
-  begun.outcome = OutcomeOf(outcome);
-  if (!outcome.ok()) absl::StrAppend(&begun.detail, ": ", outcome.message());
-  if (const absl::Status recorded = log.Append(begun); !recorded.ok()) Warn(recorded.message());
+absl::Status RecordOutcome(audit::Log& log, const audit::Event& begun, absl::Status outcome) {
+  WarnIfFailed(log.Append(Ended(begun, outcome)));
+  return outcome;
+}
+
+absl::Status RunUnsealed(const Arguments& arguments, const audit::Event& begun,
+                         absl::FunctionRef<absl::Status(Manager&)> action) {
+  ABSL_ASSIGN_OR_RETURN(Config config, LoadConfig(arguments.Text("--config")));
+  Monitor nobody;
+  ABSL_ASSIGN_OR_RETURN(const auto manager,
+                        Manager::Open(std::move(config), store::IfAbsent::kFail, nobody));
+  ABSL_RETURN_IF_ERROR(manager->Record({begun}));
+  absl::Status outcome = custody::UnsealAtConsole(manager->vault());
+  if (outcome.ok()) outcome = action(*manager);
+  WarnIfFailed(manager->Record({Ended(begun, outcome)}));
   return outcome;
 }
 

@@ -5,8 +5,8 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "client/command_line/command.h"
 #include "server/audit/log.h"
-#include "server/cli/command.h"
 #include "server/config/config.h"
 
 namespace latte {
@@ -24,7 +24,12 @@ struct LocalStore {
 // The two audit records of a command that changes something: one before, and one after.
 audit::Event BegunEvent(std::string_view command, std::string detail);
 // Gives `outcome`. A failure to record it is only a warning, since the deed is done.
-absl::Status RecordOutcome(audit::Log& log, audit::Event begun, absl::Status outcome);
+absl::Status RecordOutcome(audit::Log& log, const audit::Event& begun, absl::Status outcome);
+
+class Manager;
+// Runs `action` on the manager of --config, unsealed at the console, between those two records.
+absl::Status RunUnsealed(const Arguments& arguments, const audit::Event& begun,
+                         absl::FunctionRef<absl::Status(Manager&)> action);
 
 void Warn(std::string_view message);
 

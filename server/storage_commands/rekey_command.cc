@@ -4,6 +4,7 @@
 #include "absl/strings/str_cat.h"
 #include "server/custody/console.h"
 #include "server/custody/header.h"
+#include "server/manager/manager.h"
 #include "server/storage_commands/commands.h"
 #include "server/storage_commands/local_store.h"
 
@@ -24,23 +25,14 @@ void Advise(const Arguments& arguments, const custody::Config& next) {
 }
 
 absl::Status Rekey(const Arguments& arguments) {
-  ABSL_RETURN_IF_ERROR(custody::ForbidMemoryDumps());
-  ABSL_ASSIGN_OR_RETURN(const LocalStore local, LocalStore::Open(arguments.Text("--config")));
   ABSL_ASSIGN_OR_RETURN(const Config next,
                         LoadConfig(arguments.Text("--to", arguments.Text("--config"))));
-  ABSL_ASSIGN_OR_RETURN(const auto header, custody::LoadHeader(*local.store));
-  if (!header) return absl::NotFoundError("this store has no sealing key; run `latte-pkg init`");
-
-  audit::Log log(*local.store, local.config.audit);
-  const audit::Event begun =
-      BegunEvent("rekey", absl::StrCat("from ", custody::MethodName(header->method), " to ",
-                                       custody::MethodName(custody::MethodOf(next.custody))));
-  ABSL_RETURN_IF_ERROR(log.Append(begun));
-  custody::Vault vault(*local.store, local.config.custody, {});
-  absl::Status outcome = custody::UnsealAtConsole(vault);
-  if (outcome.ok()) outcome = vault.Rekey(next.custody, custody::PrintShares);
-  if (outcome.ok()) Advise(arguments, next.custody);
-  return RecordOutcome(log, begun, outcome);
+  const std::string_view method = custody::MethodName(custody::MethodOf(next.custody));
+  ABSL_RETURN_IF_ERROR(RunUnsealed(
+      arguments, BegunEvent("rekey", absl::StrCat("to ", method)),
+      [&](Manager& manager) { return manager.vault().Rekey(next.custody, custody::PrintShares); }));
+  Advise(arguments, next.custody);
+  return absl::OkStatus();
 }
 
 }  // namespace

@@ -24,3 +24,15 @@ cc_test(
         "//server/audit:review",
     ],
 )
+
+cc_binary(
+    name = "storage_bench",
+    testonly = True,
+    srcs = ["storage_bench.cc"],
+    deps = [
+        ":test_manager",
+        "//server/audit:review",
+        "//server/backup",
+        "@deps//:benchmark",
+    ],
+)

@@ -1,3 +1,5 @@
+load("//bazel:simd.bzl", "taint_test")
+
 cc_test(
     name = "custody_test",
     size = "small",
@@ -11,4 +13,10 @@ cc_test(
         "//server/custody",
         "//tests/server/store:test_store",
     ],
+)
+
+taint_test(
+    name = "custody_taint_test",
+    srcs = ["taint_test.cc"],
+    deps = ["//server/custody"],
 )
