@@ -14,6 +14,8 @@ std::shared_ptr<grpc::Channel> OpenChannel(const TlsCredentials& credentials,
   // By default a channel would wait up to two minutes to notice that its server is back.
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 200);
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 2000);
+  // A delegation carries a basis beside a realm file, which alone may near the default of 4 MiB.
+  arguments.SetMaxReceiveMessageSize(8 << 20);
   // A DNS record must not be able to reconfigure calls.
   arguments.SetInt(GRPC_ARG_SERVICE_CONFIG_DISABLE_RESOLUTION, 1);
   // The scheme keeps a host named "unix" or "xds" a host.

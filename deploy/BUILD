@@ -1,0 +1,19 @@
+PROGRAMS = [
+    "//server:latte-pkg",
+    "//client:latte",
+]
+
+sh_binary(
+    name = "demo",
+    srcs = ["demo.sh"],
+    args = ["$(rootpath %s)" % program for program in PROGRAMS],
+    data = PROGRAMS,
+)
+
+# The script checks each step's exit status.
+sh_test(
+    name = "demo_test",
+    srcs = ["demo.sh"],
+    args = ["$(rootpath %s)" % program for program in PROGRAMS],
+    data = PROGRAMS,
+)

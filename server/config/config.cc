@@ -1,0 +1,168 @@
+#include "server/config/config.h"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <utility>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "core/realm/address.h"
+#include "core/realm/names.h"
+#include "core/realm/text.h"
+#include "proto/config.pb.h"
+#include "server/config/yaml_proto.h"
+
+namespace latte {
+namespace {
+
+constexpr size_t kMaxConfigBytes = 1 << 20;
+
+size_t UsableCores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+// Turns the file's values into a Config, and keeps the first complaint about them.
+class Converter {
+ public:
+  Converter(const v1::ServerConfig& yaml, const YamlSource& source, std::filesystem::path folder)
+      : yaml_(yaml), source_(source), folder_(std::move(folder)) {}
+
+  absl::StatusOr<Config> Convert() && {
+    ConvertRole();
+    ConvertNetwork();
+    ConvertLimits();
+    ConvertStore();
+    ConvertCustody();
+    ABSL_RETURN_IF_ERROR(status_);
+    return std::move(config_);
+  }
+
+ private:
+  void Require(bool condition, std::string_view key, std::string_view problem) {
+    if (!condition) status_.Update(source_.Error(key, problem));
+  }
+
+  std::string Path(const std::string& path) const {
+    return path.empty() ? "" : (folder_ / path).string();
+  }
+
+  uint64_t Count(std::string_view key, uint64_t given, uint64_t fallback, uint64_t least,
+                 uint64_t most) {
+    if (source_.LineOf(key) == 0) return fallback;
+    Require(given >= least && given <= most, key, absl::StrCat("must be ", least, " to ", most));
+    return given;
+  }
+
+  template <typename Duration>
+  std::chrono::seconds Seconds(std::string_view key, uint64_t given, Duration fallback) {
+    const auto seconds = std::chrono::duration_cast<std::chrono::seconds>(fallback).count();
+    return std::chrono::seconds(Count(key, given, seconds, 1, 86'400));
+  }
+
+  std::string Address(std::string_view key, const std::string& address) {
+    Require(IsHostAndPort(address) || address.empty(), key,
+            "expected host:port, such as 0.0.0.0:7443");
+    return address;
+  }
+
+  void ConvertRole() {
+    if (source_.LineOf("department") != 0) {
+      const absl::StatusOr<std::string> name = CanonicalName(yaml_.department());
+      Require(name.ok(), "department", name.status().message());
+      config_.department = name.value_or("");
+    }
+    for (const std::string_view key : {"realm_file", "root"}) {
+      Require(!config_.is_root() || source_.LineOf(key) == 0, key,
+              "only a department has this key; is `department` missing?");
+    }
+    config_.realm_file = Path(yaml_.realm_file());
+    config_.policy_file = Path(yaml_.policy_file());
+    config_.root_is_offline = yaml_.root().offline();
+    config_.root_refresh =
+        Seconds("root.refresh_seconds", yaml_.root().refresh_seconds(), config_.root_refresh);
+  }
+
+  void ConvertNetwork() {
+    config_.listen = Address("listen", yaml_.listen());
+    config_.metrics_listen = Address("metrics_listen", yaml_.metrics_listen());
+    const auto& tls = yaml_.tls();
+    config_.tls = {.ca_file = Path(tls.ca_file()),
+                   .certificate_file = Path(tls.certificate_file()),
+                   .key_file = Path(tls.key_file()),
+                   .allow_classical_key_exchange = tls.allow_classical_key_exchange()};
+    for (const std::string& file : tls.crl_files()) config_.crl_files.push_back(Path(file));
+    const bool complete =
+        !tls.ca_file().empty() && !tls.certificate_file().empty() && !tls.key_file().empty();
+    Require(complete || config_.listen.empty(), "tls",
+            "a server needs ca_file, certificate_file and key_file");
+  }
+
+  void ConvertLimits() {
+    const auto& given = yaml_.limits();
+    Limits& limits = config_.limits;
+    // Twice the cores, so that none is idle while a thread waits for the store.
+    limits.extract_threads = Count("limits.extract_threads", given.extract_threads(),
+                                   std::min<size_t>(2 * UsableCores(), 64), 1, 1024);
+    limits.extract_queue =
+        Count("limits.extract_queue", given.extract_queue(), limits.extract_queue, 1, 65'536);
+    limits.connections =
+        Count("limits.connections", given.connections(), limits.connections, 1, 1'000'000);
+    limits.drain = Seconds("limits.drain_seconds", given.drain_seconds(), limits.drain);
+    limits.stall = Seconds("limits.stall_seconds", given.stall_seconds(), limits.stall);
+  }
+
+  void ConvertStore() {
+    config_.store = {.sqlite = Path(yaml_.store().sqlite()), .postgres = yaml_.store().postgres()};
+    Require(!config_.store.sqlite.empty() || !config_.store.postgres.empty(), "store",
+            "give `sqlite: FILE` or `postgres: CONNECTION-STRING`");
+    const auto& given = yaml_.audit();
+    audit::Config& audit = config_.audit;
+    audit.chain = given.chain();
+    audit.checkpoint_interval =
+        Seconds("audit.checkpoint_seconds", given.checkpoint_seconds(), audit.checkpoint_interval);
+    audit.timeout = Seconds("audit.timeout_seconds", given.timeout_seconds(), audit.timeout);
+  }
+
+  void ConvertCustody() {
+    const auto& given = yaml_.custody();
+    if (given.has_shares()) {
+      const int count = Count("custody.shares.count", given.shares().count(), 0, 2, 255);
+      const int threshold =
+          Count("custody.shares.threshold", given.shares().threshold(), 0, 2, std::max(count, 2));
+      Require(count > 0 && threshold > 0, "custody.shares", "needs threshold and count");
+      config_.custody = custody::Shares{.threshold = threshold, .count = count};
+    } else if (given.has_pkcs11()) {
+      const auto& token = given.pkcs11();
+      config_.custody = custody::Token{.module = Path(token.module()),
+                                       .token_label = token.token_label(),
+                                       .key_label = token.key_label(),
+                                       .pin_file = Path(token.pin_file())};
+    } else {
+      Require(!given.key_file().empty(), "custody", "give one of key_file, shares and pkcs11");
+      config_.custody = custody::KeyFile{Path(given.key_file())};
+    }
+  }
+
+  const v1::ServerConfig& yaml_;
+  const YamlSource& source_;
+  const std::filesystem::path folder_;
+  Config config_;
+  absl::Status status_;
+};
+
+}  // namespace
+
+absl::StatusOr<Config> LoadConfig(const std::string& file) {
+  ABSL_ASSIGN_OR_RETURN(const std::string text, ReadTextFile(file, kMaxConfigBytes));
+  v1::ServerConfig yaml;
+  ABSL_ASSIGN_OR_RETURN(const YamlSource source, YamlSource::Parse(text, file, yaml));
+  ABSL_RETURN_IF_ERROR(source.CheckVersion(yaml.version()));
+  std::error_code no_working_directory;
+  const auto folder = std::filesystem::absolute(file, no_working_directory).parent_path();
+  return Converter(yaml, source, folder).Convert();
+}
+
+}  // namespace latte

@@ -1,0 +1,71 @@
+#include "server/log/log.h"
+
+#include <poll.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <mutex>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/log/log_entry.h"
+#include "absl/log/log_sink.h"
+#include "absl/log/log_sink_registry.h"
+#include "absl/time/clock.h"
+#include "client/command_line/json.h"
+#include "core/realm/files.h"
+
+namespace latte {
+namespace {
+
+constexpr size_t kMaxValueBytes = 1024;
+
+std::atomic<bool> logging = false;
+
+std::string_view NameOf(Level level) {
+  return level == Level::kInfo ? "info" : level == Level::kWarning ? "warning" : "error";
+}
+
+void Emit(std::vector<std::pair<std::string_view, Json>> members) {
+  static std::mutex mutex;
+  static size_t dropped = 0;
+  const std::lock_guard lock(mutex);
+  if (dropped > 0) members.emplace_back("dropped_lines", dropped);
+  const std::string line = Json::Object(members).text() + "\n";
+  pollfd output = {.fd = STDERR_FILENO, .events = POLLOUT, .revents = 0};
+  const bool written = poll(&output, 1, 0) == 1 && WriteAll(output.fd, AsBytes(line), "log").ok();
+  dropped = written ? 0 : dropped + 1;
+}
+
+class LibrarySink final : public absl::LogSink {
+ public:
+  void Send(const absl::LogEntry& entry) override {
+    const absl::LogSeverity severity = entry.log_severity();
+    Log(severity == absl::LogSeverity::kInfo      ? Level::kInfo
+        : severity == absl::LogSeverity::kWarning ? Level::kWarning
+                                                  : Level::kError,
+        entry.text_message(), {{"source", entry.source_basename()}});
+  }
+};
+
+}  // namespace
+
+void StartLogging() {
+  logging = true;
+  absl::AddLogSink(new LibrarySink);  // gRPC's threads may log until the very end.
+}
+
+void Log(Level level, std::string_view message, std::initializer_list<LogField> fields) {
+  if (!logging) return;
+  std::vector<std::pair<std::string_view, Json>> members = {
+      {"time", absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", absl::Now(), absl::UTCTimeZone())},
+      {"level", NameOf(level)},
+      {"message", message.substr(0, kMaxValueBytes)}};
+  for (const auto& [key, value] : fields) {
+    if (!value.empty()) members.emplace_back(key, value.substr(0, kMaxValueBytes));
+  }
+  Emit(std::move(members));
+}
+
+}  // namespace latte
