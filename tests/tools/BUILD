@@ -11,3 +11,8 @@ cc_binary(
     visibility = ["//tests:__subpackages__"],
     deps = ["//tests/tools/keys:sample_keys_main"],
 )
+
+cc_binary(
+    name = "falcon_open",
+    deps = ["//tests/tools/falcon:falcon_open_main"],
+)

@@ -6,6 +6,7 @@ cc_library(
     deps = ["//core/base"],
 )
 
+# Senders link this, so it must not depend on GMP.
 cc_library(
     name = "verifier",
     srcs = [
@@ -16,6 +17,10 @@ cc_library(
         "ml_dsa.h",
         "verifier.h",
     ],
+    implementation_deps = [
+        "//core/schemes/falcon:verify",
+        "//core/schemes/ntru_plus_sign:verify",
+    ],
     deps = [":signing_key"],
 )
 
@@ -23,5 +28,9 @@ cc_library(
     name = "signer",
     srcs = ["signer.cc"],
     hdrs = ["signer.h"],
+    implementation_deps = [
+        "//core/schemes/falcon:sign",
+        "//core/schemes/ntru_plus_sign:sign",
+    ],
     deps = [":verifier"],
 )

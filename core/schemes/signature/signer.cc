@@ -4,6 +4,8 @@
 
 #include "absl/log/absl_check.h"
 #include "absl/strings/str_cat.h"
+#include "core/schemes/falcon/sign.h"
+#include "core/schemes/ntru_plus_sign/sign.h"
 #include "core/schemes/signature/ml_dsa.h"
 
 namespace latte {
@@ -15,8 +17,17 @@ struct KeyFunctions {
   std::unique_ptr<SigningKey> (*load)(ByteView secret_key);
 };
 
+// The row of one parameter set. Its type's namespace supplies GenerateKey and LoadKey.
+template <const auto& kSet>
+constexpr KeyFunctions kRowOf{kSet.name, [] { return GenerateKey(kSet); },
+                              [](ByteView secret_key) { return LoadKey(kSet, secret_key); }};
+
 constexpr KeyFunctions kKeyFunctions[] = {
     {kDefaultSignatureScheme, GenerateMlDsa65Key, LoadMlDsa65Key},
+    kRowOf<falcon::kFalcon512>,
+    kRowOf<falcon::kFalcon1024>,
+    kRowOf<ntru_plus_sign::kNtruPlusSign512>,
+    kRowOf<ntru_plus_sign::kNtruPlusSign1024>,
 };
 
 const KeyFunctions& FunctionsOf(const SignatureScheme& scheme) {

@@ -5,13 +5,26 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/hash.h"
+#include "core/schemes/falcon/verify.h"
+#include "core/schemes/ntru_plus_sign/verify.h"
 #include "core/schemes/signature/ml_dsa.h"
 
 namespace latte {
 namespace {
 
+// The row of one parameter set. Its type's namespace supplies Verify.
+template <const auto& kSet>
+constexpr SignatureScheme kRowOf{kSet.name, kSet.security_bits,
+                                 [](ByteView public_key, ByteView message, ByteView signature) {
+                                   return Verify(kSet, public_key, message, signature);
+                                 }};
+
 constexpr SignatureScheme kSchemes[] = {
     {kDefaultSignatureScheme, 182, VerifyMlDsa65},
+    kRowOf<falcon::kFalcon512>,
+    kRowOf<falcon::kFalcon1024>,
+    kRowOf<ntru_plus_sign::kNtruPlusSign512>,
+    kRowOf<ntru_plus_sign::kNtruPlusSign1024>,
 };
 
 }  // namespace
