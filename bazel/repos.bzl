@@ -54,12 +54,17 @@ def _boringssl_impl(ctx):
 
 boringssl_repo = repository_rule(_boringssl_impl)
 
-def _programs_impl(ctx):
-    environment = ctx.attr.environment
+def install_environment(ctx, environment):
+    """Installs one of the toolchain's environments if need be, and returns its folder."""
     prefix = _toolchain_root(ctx, environment + ".lock") + "/" + environment
     result = ctx.execute([Label("//bazel:toolchain/install.sh"), environment], quiet = False, timeout = 3600)
     if result.return_code != 0:
         fail("could not install the toolchain's '%s' part" % environment)
+    return prefix
+
+def _programs_impl(ctx):
+    environment = ctx.attr.environment
+    prefix = install_environment(ctx, environment)
     lock_hash = hash(ctx.read(Label("//bazel:toolchain/%s.lock" % environment)))
     ctx.file("run", '#!/bin/sh\n# lock %d\nPATH="%s/bin:$PATH" exec "$@"\n' % (lock_hash, prefix))
     ctx.file("BUILD", 'exports_files(["run"])\n')

@@ -2,14 +2,25 @@
 
 #include <openssl/bytestring.h>
 
+#include <algorithm>
+
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "core/base/bytes.h"
 
 namespace latte {
+namespace {
+
+bool IsPlain(char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; }
+
+}  // namespace
 
 Json::Json(std::string_view text) : text_("\"") {
-  while (!text.empty()) {
+  while (true) {
+    const size_t plain = std::ranges::find_if_not(text, IsPlain) - text.begin();
+    text_ += text.substr(0, plain);
+    text.remove_prefix(plain);
+    if (text.empty()) break;
     CBS rest;
     CBS_init(&rest, AsBytes(text).data(), text.size());
     uint32_t code = 0;

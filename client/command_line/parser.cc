@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "client/command_line/completion.h"
 #include "core/realm/program.h"
 
@@ -27,7 +28,9 @@ void AddOption(CLI::App& app, const Option& option) {
     app.add_flag(names)->description(option.help)->disable_flag_override();
     return;
   }
-  CLI::Option* added = app.add_option(names)->description(option.help)->type_name("VALUE");
+  CLI::Option* added = app.add_option(names)
+                           ->description(option.help)
+                           ->type_name(option.name.starts_with('-') ? "VALUE" : "");
   if (option.kind != Option::kRepeated) return;
   added->take_all();
   if (!option.name.starts_with('-')) added->expected(0, -1)->allow_extra_args();
@@ -91,7 +94,8 @@ absl::Status RunCommandLine(Program described, int argc, char** argv) {
     program.exit(help_or_version);
     return absl::OkStatus();
   } catch (const CLI::ParseError& error) {
-    return absl::InvalidArgumentError(absl::StrCat(error.what(), "; see --help"));
+    const std::string_view cause = absl::StripPrefix(error.what(), described.name + ": ");
+    return absl::InvalidArgumentError(absl::StrCat(cause, "; see --help"));
   }
 
   const CLI::App* chosen = &program;
