@@ -27,6 +27,11 @@ using Vector = T __attribute__((ext_vector_type(kCount)));
 inline constexpr size_t kLanes = 4;
 using Lanes = Vector<double, kLanes>;
 
+// Four registers, for code whose long chains of dependent operations need to overlap.
+inline constexpr int kBatchSize = 16;
+using Batch = Vector<double, kBatchSize>;
+using BatchWords = Vector<uint64_t, kBatchSize>;
+
 template <typename V = Lanes>
 LATTE_INLINE V Load(const void* from) {
   V value;

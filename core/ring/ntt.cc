@@ -3,119 +3,116 @@
 #include "core/ring/ntt.h"
 
 #include <bit>
+#include <utility>
 
 namespace latte {
 namespace {
 
 enum class Direction { kForward, kInverse };
 
+// The table has a root for each block of the wide layers, then one for each butterfly of the rest.
+constexpr size_t NarrowRootsStart(size_t half, size_t degree) {
+  return degree / 16 + std::countr_zero(half) * (degree / 2);
+}
+
 template <Direction kDirection>
-LATTE_INLINE void Butterfly(Modulus mod, Lanes root, Lanes& a, Lanes& b) {
+LATTE_INLINE void Butterfly(Modulus mod, Batch root, Batch& a, Batch& b) {
   if constexpr (kDirection == Direction::kForward) {
-    const Lanes product = mod.Multiply(b, root);
+    const Batch product = mod.Multiply(b, root);
     b = a - product;
     a += product;
   } else {
-    const Lanes difference = a - b;
+    const Batch difference = a - b;
     a += b;
     b = mod.Multiply(difference, root);
   }
 }
 
-// Two layers on four values: one block's root, then the roots of its two halves.
+// The layer whose butterflies are `half` apart, for `half` of at least a Batch.
 template <Direction kDirection>
-LATTE_INLINE void TwoLayers(Modulus mod, Lanes whole, Lanes left, Lanes right, Lanes (&x)[4]) {
-  if constexpr (kDirection == Direction::kInverse) {
-    Butterfly<kDirection>(mod, left, x[0], x[1]);
-    Butterfly<kDirection>(mod, right, x[2], x[3]);
-  }
-  Butterfly<kDirection>(mod, whole, x[0], x[2]);
-  Butterfly<kDirection>(mod, whole, x[1], x[3]);
-  if constexpr (kDirection == Direction::kForward) {
-    Butterfly<kDirection>(mod, left, x[0], x[1]);
-    Butterfly<kDirection>(mod, right, x[2], x[3]);
-  }
-}
-
-// The layer that has one block, needed alone when the number of layers is odd.
-template <Direction kDirection>
-LATTE_INLINE void OutermostLayer(Modulus mod, PolynomialView roots, PolynomialSpan a) {
-  const size_t half = a.size() / 2;
-  const Lanes root = roots[1];
-  for (size_t i = 0; i < half; i += kLanes) {
-    Lanes low = Load(&a[i]), high = Load(&a[half + i]);
-    Butterfly<kDirection>(mod, root, low, high);
-    Store(low, &a[i]);
-    Store(high, &a[half + i]);
-  }
-}
-
-// The two layers that have `blocks` and 2 `blocks` blocks, each at least a vector long.
-template <Direction kDirection>
-LATTE_INLINE void OuterLayers(Modulus mod, PolynomialView roots, size_t blocks, PolynomialSpan a) {
-  const size_t quarter = a.size() / blocks / 4;
-  for (size_t block = 0; block < blocks; ++block) {
-    const size_t node = blocks + block;
-    const Lanes whole = roots[node], left = roots[2 * node], right = roots[2 * node + 1];
-    double* start = &a[4 * quarter * block];
-    for (size_t i = 0; i < quarter; i += kLanes) {
-      Lanes x[4];
-      for (size_t k = 0; k < 4; ++k) x[k] = Load(start + k * quarter + i);
-      TwoLayers<kDirection>(mod, whole, left, right, x);
-      for (size_t k = 0; k < 4; ++k) Store(x[k], start + k * quarter + i);
+LATTE_INLINE void WideLayer(Modulus mod, PolynomialView roots, size_t half, PolynomialSpan a) {
+  const double* root = &roots[a.size() / 2 >> std::countr_zero(half)];
+  for (size_t start = 0; start < a.size(); start += 2 * half, ++root) {
+    const Batch factor = *root;
+    for (size_t i = start; i < start + half; i += kBatchSize) {
+      Batch low = Load<Batch>(&a[i]), high = Load<Batch>(&a[half + i]);
+      Butterfly<kDirection>(mod, factor, low, high);
+      Store(low, &a[i]);
+      Store(high, &a[half + i]);
     }
   }
 }
 
-// The two layers within blocks of four values. Transposing gives each lane a block.
-template <Direction kDirection>
-LATTE_INLINE void InnerLayers(Modulus mod, PolynomialView roots, PolynomialSpan a) {
-  const size_t blocks = a.size() / 4;
-  for (size_t block = 0; block < blocks; block += kLanes) {
-    Lanes x[4];
-    for (size_t k = 0; k < 4; ++k) x[k] = Load(&a[4 * (block + k)]);
-    Transpose(x[0], x[1], x[2], x[3]);
-    TwoLayers<kDirection>(mod, Load(&roots[blocks + block]), Load(&roots[2 * blocks + block]),
-                          Load(&roots[3 * blocks + block]), x);
-    Transpose(x[0], x[1], x[2], x[3]);
-    for (size_t k = 0; k < 4; ++k) Store(x[k], &a[4 * (block + k)]);
-  }
+// Deals runs of kRun lanes from `a` and `b` so that `a` gets the even runs and `b` the odd ones.
+// It is its own inverse.
+template <int kRun, int... kLane>
+LATTE_INLINE void Deal(Batch& a, Batch& b, std::integer_sequence<int, kLane...> /*lanes*/) {
+  const Batch even =
+      __builtin_shufflevector(a, b, ((kLane & kRun) != 0 ? 16 + kLane - kRun : kLane)...);
+  b = __builtin_shufflevector(a, b, ((kLane & kRun) != 0 ? 16 + kLane : kLane + kRun)...);
+  a = even;
 }
 
-bool HasOddLayerCount(size_t degree) { return std::countr_zero(degree) % 2 != 0; }
+// The layer whose butterflies are kHalf apart, within each 32 values. The table holds its roots
+// lane by lane, in the order that Deal leaves.
+template <Direction kDirection, int kHalf>
+LATTE_INLINE void NarrowLayer(Modulus mod, PolynomialView roots, PolynomialSpan a) {
+  constexpr auto kAllLanes = std::make_integer_sequence<int, 16>();
+  const double* root = &roots[NarrowRootsStart(kHalf, a.size())];
+  for (size_t i = 0; i < a.size(); i += 32) {
+    Batch low = Load<Batch>(&a[i]), high = Load<Batch>(&a[i + 16]);
+    Deal<kHalf>(low, high, kAllLanes);
+    Butterfly<kDirection>(mod, Load<Batch>(root + i / 2), low, high);
+    Deal<kHalf>(low, high, kAllLanes);
+    Store(low, &a[i]);
+    Store(high, &a[i + 16]);
+  }
+}
 
 }  // namespace
 
-size_t NttRootIndex(size_t exponent, size_t degree) {
-  const size_t node = __builtin_bitreverse64(exponent) >> (64 - std::countr_zero(degree));
-  if (node < degree / 2) return node;
-  // The last layer keeps its left and right roots apart, so that InnerLayers loads them whole.
-  return degree / 2 + (node % 2) * (degree / 4) + (node - degree / 2) / 2;
+std::vector<double> ArrangeNttRoots(PolynomialView powers) {
+  const size_t n = powers.size();
+  const auto root_at = [&](size_t half, size_t position) {
+    const size_t node = (n + position) / (2 * half);
+    return powers[__builtin_bitreverse64(node) >> (64 - std::countr_zero(n))];
+  };
+  std::vector<double> roots(NarrowRootsStart(16, n));
+  for (size_t half = 16; half < n; half *= 2) {
+    for (size_t i = 0; i < n; i += 2 * half) roots[(n + i) / (2 * half)] = root_at(half, i);
+  }
+  for (size_t half = 1; half < 16; half *= 2) {
+    for (size_t i = 0; i < n / 2; ++i) {
+      const size_t lane = i % 16, position = 2 * i - lane + ((lane & half) != 0 ? 16 - half : 0);
+      roots[NarrowRootsStart(half, n) + i] = root_at(half, position);
+    }
+  }
+  return roots;
 }
 
 void ForwardNtt(Modulus mod, PolynomialView roots, PolynomialSpan a) {
-  const bool odd = HasOddLayerCount(a.size());
   RunKernel([=]() LATTE_KERNEL {
-    if (odd) OutermostLayer<Direction::kForward>(mod, roots, a);
-    for (size_t blocks = odd ? 2 : 1; blocks < a.size() / 4; blocks *= 4) {
-      OuterLayers<Direction::kForward>(mod, roots, blocks, a);
-    }
-    InnerLayers<Direction::kForward>(mod, roots, a);
-    for (size_t i = 0; i < a.size(); i += kLanes) Store(mod.Reduce(Load(&a[i])), &a[i]);
+    constexpr Direction kForward = Direction::kForward;
+    for (size_t half = a.size() / 2; half >= 16; half /= 2)
+      WideLayer<kForward>(mod, roots, half, a);
+    NarrowLayer<kForward, 8>(mod, roots, a);
+    NarrowLayer<kForward, 4>(mod, roots, a);
+    NarrowLayer<kForward, 2>(mod, roots, a);
+    NarrowLayer<kForward, 1>(mod, roots, a);
+    for (size_t i = 0; i < a.size(); i += kBatchSize) Store(mod.Reduce(Load<Batch>(&a[i])), &a[i]);
   });
 }
 
-void InverseNtt(Modulus mod, PolynomialView inverse_roots, double inverse_degree,
-                PolynomialSpan a) {
-  const bool odd = HasOddLayerCount(a.size());
+void InverseNtt(Modulus mod, PolynomialView roots, double inverse_degree, PolynomialSpan a) {
   RunKernel([=]() LATTE_KERNEL {
-    InnerLayers<Direction::kInverse>(mod, inverse_roots, a);
-    for (size_t blocks = a.size() / 16; blocks >= 1; blocks /= 4) {
-      OuterLayers<Direction::kInverse>(mod, inverse_roots, blocks, a);
-    }
-    if (odd) OutermostLayer<Direction::kInverse>(mod, inverse_roots, a);
-    for (size_t i = 0; i < a.size(); i += kLanes) {
-      Store(mod.Reduce(mod.Multiply(Load(&a[i]), Lanes(inverse_degree))), &a[i]);
+    constexpr Direction kInverse = Direction::kInverse;
+    NarrowLayer<kInverse, 1>(mod, roots, a);
+    NarrowLayer<kInverse, 2>(mod, roots, a);
+    NarrowLayer<kInverse, 4>(mod, roots, a);
+    NarrowLayer<kInverse, 8>(mod, roots, a);
+    for (size_t half = 16; half < a.size(); half *= 2) WideLayer<kInverse>(mod, roots, half, a);
+    for (size_t i = 0; i < a.size(); i += kBatchSize) {
+      Store(mod.Reduce(mod.Multiply(Load<Batch>(&a[i]), Batch(inverse_degree))), &a[i]);
     }
   });
 }

@@ -7,11 +7,11 @@
 
 namespace latte {
 
-// Where psi^exponent belongs in a table of roots.
-size_t NttRootIndex(size_t exponent, size_t degree);
+// The table of roots for a transform, from the first n powers of psi or of its inverse.
+std::vector<double> ArrangeNttRoots(PolynomialView powers);
 
 void ForwardNtt(Modulus mod, PolynomialView roots, PolynomialSpan a);
-void InverseNtt(Modulus mod, PolynomialView inverse_roots, double inverse_degree, PolynomialSpan a);
+void InverseNtt(Modulus mod, PolynomialView roots, double inverse_degree, PolynomialSpan a);
 
 }  // namespace latte
 

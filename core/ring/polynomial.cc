@@ -3,23 +3,16 @@
 #include "core/base/lanes.h"
 
 namespace latte {
-namespace {
-
-// Four registers, so that the running results do not wait for each other.
-constexpr int kStride = 16;
-using Wide = Vector<double, kStride>;
-
-}  // namespace
 
 double SquaredNorm(PolynomialView a) {
   return RunKernel([=]() LATTE_KERNEL {
-    Wide sums = 0;
-    for (size_t i = 0; i < a.size(); i += kStride) {
-      const Wide x = Load<Wide>(&a[i]);
+    Batch sums = 0;
+    for (size_t i = 0; i < a.size(); i += kBatchSize) {
+      const Batch x = Load<Batch>(&a[i]);
       sums = MulAdd(x, x, sums);
     }
     double sum = 0;
-    for (int lane = 0; lane < kStride; ++lane) sum += sums[lane];
+    for (int lane = 0; lane < kBatchSize; ++lane) sum += sums[lane];
     return sum;
   });
 }
@@ -32,13 +25,13 @@ double SquaredNorm(const PolynomialRow& row) {
 
 double LargestMagnitude(PolynomialView a) {
   return RunKernel([=]() LATTE_KERNEL {
-    Wide largest = 0;
-    for (size_t i = 0; i < a.size(); i += kStride) {
-      const Wide x = __builtin_elementwise_abs(Load<Wide>(&a[i]));
+    Batch largest = 0;
+    for (size_t i = 0; i < a.size(); i += kBatchSize) {
+      const Batch x = __builtin_elementwise_abs(Load<Batch>(&a[i]));
       largest = x > largest ? x : largest;
     }
     double result = 0;
-    for (int lane = 0; lane < kStride; ++lane) {
+    for (int lane = 0; lane < kBatchSize; ++lane) {
       result = largest[lane] > result ? largest[lane] : result;
     }
     return result;

@@ -29,20 +29,20 @@ double Centred(uint64_t x, uint64_t q) {
 }
 
 std::vector<double> RootTable(uint64_t psi, size_t degree, uint64_t q) {
-  std::vector<double> roots(degree);
+  std::vector<double> powers(degree);
   uint64_t power = 1;
   for (size_t exponent = 0; exponent < degree; ++exponent) {
-    roots[NttRootIndex(exponent, degree)] = Centred(power, q);
+    powers[exponent] = Centred(power, q);
     power = MultiplyVartime(power, psi, q);
   }
-  return roots;
+  return ArrangeNttRoots(powers);
 }
 
 void Accumulate(Modulus mod, double sign, PolynomialView a, PolynomialView b, PolynomialSpan sum) {
   RunKernel([=]() LATTE_KERNEL {
-    for (size_t i = 0; i < sum.size(); i += kLanes) {
-      const Lanes product = mod.Multiply(Load(&a[i]), Load(&b[i]));
-      Store(mod.Reduce(MulAdd(product, Lanes(sign), Load(&sum[i]))), &sum[i]);
+    for (size_t i = 0; i < sum.size(); i += kBatchSize) {
+      const Batch product = mod.Multiply(Load<Batch>(&a[i]), Load<Batch>(&b[i]));
+      Store(mod.Reduce(MulAdd(product, Batch(sign), Load<Batch>(&sum[i]))), &sum[i]);
     }
   });
 }
@@ -130,9 +130,13 @@ Polynomial Ring::UniformVartime(RandomStream& random) const {
     random.Fill(bytes, candidates * width);
     for (size_t i = 0; i < candidates; ++i) {
       const uint64_t candidate = Load<uint64_t>(bytes + i * width) & mask;
-      if (candidate < modulus_) values[count++] = Centred(candidate, modulus_);
+      values[count] = static_cast<double>(static_cast<int64_t>(candidate));
+      count += candidate < modulus_;
     }
   }
+  RunKernel([a = PolynomialSpan(values), mod = Modulus(modulus_)]() LATTE_KERNEL {
+    for (size_t i = 0; i < a.size(); i += kLanes) Store(mod.Reduce(Load(&a[i])), &a[i]);
+  });
   return values;
 }
 

@@ -2,18 +2,11 @@
 #ifndef LATTE_CORE_SAMPLER_BATCH_H_
 #define LATTE_CORE_SAMPLER_BATCH_H_
 
-#include <algorithm>
-
 #include "core/base/constant_time.h"
 #include "core/base/lanes.h"
 #include "core/ring/polynomial.h"
 
 namespace latte {
-
-// Four registers, so that long chains of multiplications overlap.
-inline constexpr int kBatchSize = 16;
-using Batch = Vector<double, kBatchSize>;
-using BatchWords = Vector<uint64_t, kBatchSize>;
 
 // A uniform real in (0, 1) from the top 52 bits of `high`, then the kLowBits bits of `low`. Being
 // a floating-point number, it keeps the low bits just where they matter: when it is small.

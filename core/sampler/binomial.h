@@ -8,7 +8,8 @@ namespace latte {
 
 // Centred binomial noise with eta = 8, so sigma = 2, in constant time. Each coefficient is the
 // number of set bits in the stream's next byte, less that in the byte after it.
-Polynomial SampleBinomial(RandomStream& random, size_t degree);
+// It leaves random bits on the stack: see WipeStack.
+void SampleBinomial(RandomStream& random, PolynomialSpan out);
 
 }  // namespace latte
 

@@ -13,11 +13,11 @@ cc_library(
         "ff_sampling.cc",
         "ff_sampling.h",
         "gram_schmidt.cc",
-        "gram_schmidt.h",
         "ldl_tree.cc",
         "preimage_sampler.cc",
     ],
     hdrs = [
+        "gram_schmidt.h",
         "ldl_tree.h",
         "preimage_sampler.h",
     ],

@@ -42,17 +42,19 @@ struct Encryptor::State {
   void EncryptSeed(const Seed& seed, ByteView padded, Take take, std::span<uint8_t> last) const {
     LabelledHash hash("latte/v1/coins");
     RandomStream coins = RandomStream::FromHash(hash.Add(recipient).Add(seed).Add(padded));
-    Polynomial e = SampleBinomial(coins, ring.degree());
+    Polynomial e(ring.degree()), c(ring.degree());
+    SampleBinomial(coins, e);
     ring.ToNtt(e);
     for (const Polynomial& a : public_row) {
-      Polynomial c = SampleBinomial(coins, ring.degree());
+      SampleBinomial(coins, c);
       ring.ToNtt(c);
       ring.AddProduct(a, e, c);
       take(c);
     }
     Polynomial mask = ring.Product(public_key.values().b, e);
     ring.FromNtt(mask);
-    HideSeed(ring, seed, mask, SampleBinomial(coins, ring.degree()), last);
+    SampleBinomial(coins, c);
+    HideSeed(ring, seed, mask, c, last);
   }
 
   const Ring& ring;

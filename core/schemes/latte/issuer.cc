@@ -52,21 +52,19 @@ absl::StatusOr<Issuer> Issuer::Create(const PublicKey& public_key, const Identit
 
 absl::StatusOr<SecretBytes> Issuer::Extract(std::string_view name, uint64_t epoch) const {
   const absl::Cleanup wipe = WipeStack;
-  RandomStream random = RandomStream::FromSystem();
   const Polynomial a = state_->ChildPolynomial(IdentityPart::Role::kUser, name, epoch);
   ABSL_ASSIGN_OR_RETURN(const PolynomialRow key,
-                        state_->trapdoor.Extract(a, state_->public_key.values().b, random));
+                        state_->trapdoor.Extract(a, state_->public_key.values().b));
   return EncodeUserKey(state_->public_key.set(), key);
 }
 
 absl::StatusOr<SecretBytes> Issuer::Delegate(std::string_view name, uint64_t generation,
                                              DelegationCost* cost) const {
   const absl::Cleanup wipe = WipeGmpStack;
-  RandomStream random = RandomStream::FromSystem();
   const Polynomial a = state_->ChildPolynomial(IdentityPart::Role::kDepartment, name, generation);
   DelegationCost unwanted;
   ABSL_ASSIGN_OR_RETURN(const Basis basis,
-                        state_->trapdoor.Delegate(a, random, cost != nullptr ? *cost : unwanted));
+                        state_->trapdoor.Delegate(a, cost != nullptr ? *cost : unwanted));
   return EncodeBasis(basis);
 }
 

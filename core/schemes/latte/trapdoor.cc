@@ -97,8 +97,8 @@ PolynomialRow Trapdoor::Sample(PolynomialView a, PolynomialView target, RandomSt
   return solution;
 }
 
-absl::StatusOr<PolynomialRow> Trapdoor::Extract(PolynomialView a, PolynomialView b,
-                                                RandomStream& random) const {
+absl::StatusOr<PolynomialRow> Trapdoor::Extract(PolynomialView a, PolynomialView b) const {
+  RandomStream random = RandomStream::FromSystem();
   PolynomialRow key = Sample(a, b, random);
   std::vector<PolynomialView> public_row = ViewsOf(public_row_);
   public_row.push_back(a);
@@ -111,10 +111,11 @@ absl::StatusOr<PolynomialRow> Trapdoor::Extract(PolynomialView a, PolynomialView
   return key;
 }
 
-PolynomialRow Trapdoor::SampleBasisRow(PolynomialView a, RandomStream& random) const {
+PolynomialRow Trapdoor::SampleBasisRow(PolynomialView a) const {
   const Polynomial zero(ring_->degree());
   const double max_norm = MaxRowNorm(*set_, 3);
   while (true) {
+    RandomStream random = RandomStream::FromSystem();
     PolynomialRow row = Sample(a, zero, random);
     // A row's distribution does not depend on the root's basis. From here on it is the
     // department's secret, and goes through GMP.
@@ -123,16 +124,14 @@ PolynomialRow Trapdoor::SampleBasisRow(PolynomialView a, RandomStream& random) c
   }
 }
 
-absl::StatusOr<Basis> Trapdoor::Delegate(PolynomialView a, RandomStream& random,
-                                         DelegationCost& cost) const {
+absl::StatusOr<Basis> Trapdoor::Delegate(PolynomialView a, DelegationCost& cost) const {
   if (level() >= set_->max_level) {
     return absl::FailedPreconditionError(
         "only the root of a latte-3 or latte-4 realm can delegate");
   }
   for (int attempt = 0; attempt < kMaxAttempts; ++attempt) {
     ++cost.attempts;
-    Basis basis = Timed(
-        cost.sampling, [&] { return Basis{SampleBasisRow(a, random), SampleBasisRow(a, random)}; });
+    Basis basis = Timed(cost.sampling, [&] { return Basis{SampleBasisRow(a), SampleBasisRow(a)}; });
     std::optional<PolynomialRow> last =
         Timed(cost.ntru_solve, [&] { return CompleteModNtru(basis[0], basis[1], set_->modulus); });
     if (!last.has_value()) continue;

@@ -29,14 +29,12 @@ class Trapdoor {
   PolynomialRow Sample(PolynomialView a, PolynomialView target, RandomStream& random,
                        PolynomialRow* offsets = nullptr) const;
 
-  // Sample, checked as its recipient will check it.
-  absl::StatusOr<PolynomialRow> Extract(PolynomialView a, PolynomialView b,
-                                        RandomStream& random) const;
+  // Sample, seeded by the operating system and checked as its recipient will check it.
+  absl::StatusOr<PolynomialRow> Extract(PolynomialView a, PolynomialView b) const;
 
   // A basis that Create accepts for the public row (h, a) (Algorithm 6.3). The root's basis is used
   // in constant time; the arithmetic on the new basis is not constant time.
-  absl::StatusOr<Basis> Delegate(PolynomialView a, RandomStream& random,
-                                 DelegationCost& cost) const;
+  absl::StatusOr<Basis> Delegate(PolynomialView a, DelegationCost& cost) const;
 
   // The level of the keys that it issues.
   size_t level() const { return public_row_.size(); }
@@ -44,7 +42,7 @@ class Trapdoor {
 
  private:
   Trapdoor(const ParameterSet& set, PolynomialRow public_row, PreimageSampler preimages);
-  PolynomialRow SampleBasisRow(PolynomialView a, RandomStream& random) const;
+  PolynomialRow SampleBasisRow(PolynomialView a) const;
 
   const ParameterSet* set_;
   const Ring* ring_;

@@ -30,10 +30,9 @@ void Run(const Vectors& vectors, bool delegate, size_t level, size_t count) {
   const Trapdoor trapdoor = vectors.TrapdoorFor(level);
   const Polynomial& a = vectors.identities[level - 1];
   for (size_t i = 0; i < count; ++i) {
-    RandomStream random = RandomStream::FromSystem();
     DelegationCost cost;
-    std::cout << (delegate ? Json(trapdoor.Delegate(a, random, cost).value())
-                           : Json(trapdoor.Extract(a, vectors.b, random).value()))
+    std::cout << (delegate ? Json(trapdoor.Delegate(a, cost).value())
+                           : Json(trapdoor.Extract(a, vectors.b).value()))
               << '\n';
   }
 }

@@ -1,7 +1,40 @@
+load("//bazel:pytest.bzl", "pytest_test")
+load("//bazel:simd.bzl", "simd_test")
+
 cc_library(
     name = "test_realm",
     srcs = ["test_realm.cc"],
     hdrs = ["test_realm.h"],
     visibility = ["//tests:__subpackages__"],
     deps = ["//core/schemes/latte:issuer"],
+)
+
+simd_test(
+    name = "latte_test",
+    srcs = [
+        "golden_test.cc",
+        "latte_test.cc",
+        "trapdoor_test.cc",
+    ],
+    data = glob(["golden/*"]),
+    deps = [
+        ":test_realm",
+        "//tests/core/sampler:distribution",
+    ],
+)
+
+cc_test(
+    name = "failure_rate_test",
+    srcs = ["failure_rate_test.cc"],
+    deps = [
+        ":test_realm",
+        "//tests/core/sampler:distribution",
+        "@deps//:gtest_main",
+    ],
+)
+
+pytest_test(
+    name = "format_test",
+    srcs = ["format_test.py"],
+    data = glob(["golden/*"]),
 )

@@ -1,0 +1,143 @@
+#include <gtest/gtest.h>
+
+#include <cmath>
+
+#include "core/sampler/binomial.h"
+#include "core/sampler/centred_sampler.h"
+#include "core/sampler/facct.h"
+#include "core/schemes/latte/trapdoor.h"
+#include "tests/core/sampler/distribution.h"
+#include "tests/core/sampler/leaf_samples.h"
+
+namespace latte {
+namespace {
+
+// Each window that a parameter set uses, once.
+std::vector<SigmaWindow> AllWindows() {
+  std::vector<SigmaWindow> windows = LeafWindows(DefaultParameterSet(), 2);
+  windows.push_back(LeafWindows(*FindParameterSet("latte-3").value(), 2).back());
+  return windows;
+}
+
+double LeafZ(const SigmaWindow& window, double centre, double sigma, double claimed_sigma) {
+  RandomStream random = SeededStream(std::to_string(centre + sigma));
+  const WindowSampler sampler(window);
+  CandidatePool pool(sampler, random);
+  return WorstGaussianZ(centre, claimed_sigma, [&](PolynomialSpan out) {
+    SampleLeaves(pool, centre, LeafTerms(window, sigma), out);
+  });
+}
+
+template <typename Sampler>
+double CentredZ(const Sampler& sampler, double claimed_sigma) {
+  RandomStream random = SeededStream(std::to_string(claimed_sigma));
+  return WorstGaussianZ(0, claimed_sigma, [&](PolynomialSpan out) { sampler.Sample(random, out); });
+}
+
+// The share of candidates that pass the test of CandidatePool::Sample, as standard errors from
+// the rate that the window alone predicts.
+double AcceptanceZ(const SigmaWindow& window, double fraction, SigmaTerms<double> sigma) {
+  RandomStream random = SeededStream("acceptance");
+  const WindowSampler sampler(window);
+  std::vector<double> candidates(WindowSampler::kDrawSize), budgets(WindowSampler::kDrawSize);
+  double drawn = 0, accepted = 0;
+  for (; drawn < 400'000; drawn += WindowSampler::kDrawSize) {
+    sampler.Draw(random, candidates.data(), budgets.data());
+    for (size_t i = 0; i < candidates.size(); ++i) {
+      const double distance = candidates[i] - fraction;
+      accepted += distance * distance * sigma.precision + sigma.penalty < budgets[i];
+    }
+  }
+  const double root = std::sqrt(2 * M_PI);
+  const double rate = window.sigma_min / window.sigma_max() / (1 + 1 / (window.base_sigma * root));
+  return std::abs(accepted - drawn * rate) / std::sqrt(drawn * rate * (1 - rate));
+}
+
+TEST(WindowSampler, IsGaussianAtBothEndsOfEachWindowAndAtAwkwardCentres) {
+  for (const SigmaWindow& window : AllWindows()) {
+    for (const double sigma : {window.sigma_min, window.sigma_max()}) {
+      for (const double centre : {0.0, 0.5, -0x1p-60, 1 - 0x1p-53, -7.25, 0x1p42 + 0.375}) {
+        EXPECT_LT(LeafZ(window, centre, sigma, sigma), kZLimit) << sigma << " at " << centre;
+      }
+    }
+  }
+}
+
+TEST(WindowSampler, OnePercentTooWideIsCaught) {
+  for (const SigmaWindow& window : AllWindows()) {
+    EXPECT_GT(LeafZ(window, 0.3, window.sigma_min * 1.01, window.sigma_min), kZLimit);
+  }
+}
+
+TEST(WindowSampler, AcceptsAtOneRateForEveryCentreAndSigma) {
+  for (const SigmaWindow& window : AllWindows()) {
+    for (const double sigma : {window.sigma_min, window.sigma_max()}) {
+      for (const double fraction : {0.0, 0.5}) {
+        EXPECT_LT(AcceptanceZ(window, fraction, LeafTerms(window, sigma)), kZLimit) << sigma;
+      }
+    }
+  }
+}
+
+TEST(WindowSampler, ARateThatFollowsSigmaIsCaught) {
+  for (const SigmaWindow& window : AllWindows()) {
+    SigmaTerms<double> terms = LeafTerms(window, window.sigma_min * 1.05);
+    terms.penalty = 0;
+    EXPECT_GT(AcceptanceZ(window, 0, terms), kZLimit);
+  }
+}
+
+TEST(WindowSampler, RefusesAWindowOutsideItsRange) {
+  EXPECT_DEATH(WindowSampler({.sigma_min = 2, .base_sigma = 1.65}), "outside the sampler's range");
+  EXPECT_DEATH(CentredSampler(1), "outside the sampler's range");
+}
+
+TEST(CentredSampler, IsGaussianAtEveryKeyWidthAndAtItsLimits) {
+  std::vector<double> sigmas{1.2, 2.399, 2.4, 0x1.fp44};
+  for (const ParameterSet& set : AllParameterSets()) {
+    sigmas.insert(sigmas.end(), set.sigma.begin(), set.sigma.begin() + set.max_level);
+  }
+  for (const double sigma : sigmas)
+    EXPECT_LT(CentredZ(CentredSampler(sigma), sigma), kZLimit) << sigma;
+}
+
+TEST(CentredSampler, OnePercentTooWideIsCaught) {
+  EXPECT_GT(CentredZ(CentredSampler(5513 * 1.01), 5513), kZLimit);
+}
+
+TEST(Facct, IsGaussian) {
+  for (const uint32_t k : {1, 2, 3, 125, 254, 7980, 11284, 1 << 24}) {
+    EXPECT_LT(CentredZ(FacctSampler(k), k / std::sqrt(2 * std::log(2))), kZLimit) << k;
+  }
+}
+
+TEST(Facct, OnePercentTooWideIsCaught) {
+  EXPECT_GT(CentredZ(FacctSampler(8060), FacctSampler::SigmaFor(7980)), kZLimit);
+}
+
+TEST(Binomial, IsTheDifferenceOfTwoBytesWeights) {
+  RandomStream random = SeededStream("binomial"), same = SeededStream("binomial");
+  Polynomial noise(1024);
+  SampleBinomial(random, noise);
+  for (const double coefficient : noise) {
+    uint8_t bytes[2];
+    same.Fill(bytes, sizeof bytes);
+    ASSERT_EQ(coefficient, std::popcount(bytes[0]) - std::popcount(bytes[1]));
+  }
+}
+
+TEST(Elementary, LogAndExp2HaveTheirStatedAccuracy) {
+  RandomStream random = SeededStream("elementary");
+  for (int i = 0; i < 50'000; ++i) {
+    const double unit = static_cast<double>((random.Next64() >> 11) + 1) * 0x1p-53;
+    const double x = std::ldexp(unit, i % 2 == 0 ? 1 : 2 - i % 80);
+    const long double log = std::log(static_cast<long double>(x));
+    ASSERT_LE(std::abs(Log(Lanes(x))[0] - log), 0x1p-52L * std::max(1.0L, std::abs(log))) << x;
+    const double exponent = 2 - 100 * unit;
+    ASSERT_LE(std::abs(Exp2(Lanes(exponent))[0] / std::exp2(exponent * 1.0L) - 1), 0x1p-52L)
+        << exponent;
+  }
+}
+
+}  // namespace
+}  // namespace latte
