@@ -39,3 +39,8 @@ python_repo(name = "python")
 outside_falcon_repo(name = "outside_falcon")
 
 register_toolchains("@deps//:toolchain")
+
+programs_repo(
+    name = "e2e_tools",
+    environment = "e2e",
+)
