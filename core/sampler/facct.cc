@@ -1,5 +1,6 @@
 #include "core/sampler/facct.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "absl/log/absl_check.h"
@@ -8,7 +9,21 @@
 namespace latte {
 namespace {
 
-constexpr size_t kDrawSize = 8 * kBatchSize;
+constexpr size_t kMaxBatches = 32;
+
+// The random bits of one batch. The cipher is half the cost, so y gets only the 32 that it needs.
+struct Draw {
+  template <typename Word>
+  LATTE_INLINE static BatchWords Widen(const Word* words) {
+    return __builtin_convertvector(Load<Vector<Word, kBatchSize>>(words), BatchWords);
+  }
+  LATTE_INLINE CandidateBits bits() const { return {Widen(table), Widen(trial), Widen(extra)}; }
+
+  uint64_t table[kBatchSize];
+  uint64_t trial[kBatchSize];
+  uint32_t offset[kBatchSize];
+  uint16_t extra[kBatchSize];
+};
 
 // The width at which x has weight 2^(-x^2).
 long double BinarySigma() { return std::sqrt(0.5L / std::numbers::ln2_v<long double>); }
@@ -26,24 +41,30 @@ void FacctSampler::Sample(RandomStream& random, PolynomialSpan out) const {
   const double minus_inverse_k2 = -1 / static_cast<double>(k * k);
   // Lemire's method: y is the top of word * k, and is exactly uniform if the bottom reaches this.
   const auto least_bottom = static_cast<int64_t>((1ULL << 32) % k);
-  SecretBytes draw(kDrawSize / kBatchSize * sizeof(CandidateBits));
-  Polynomial candidates(kBatchSize);
+  SecretVector<Draw> draws(kMaxBatches);
+  Polynomial candidates(kMaxBatches * kBatchSize);
   while (!out.empty()) {
-    random.Fill(draw.data(), draw.size());
-    out = RunKernel([=, this, draw = draw.data(), candidates = candidates.data()]() LATTE_KERNEL {
-      PolynomialSpan rest = out;
-      for (size_t i = 0; i < kDrawSize / kBatchSize; ++i) {
-        const auto bits = Load<CandidateBits>(draw + i * sizeof(CandidateBits));
+    // A batch yields about 11 samples.
+    const size_t batches = std::min(kMaxBatches, out.size() / 11 + 1);
+    random.Fill(draws.data(), batches * sizeof(Draw));
+    out = RunKernel([=, this, draws = draws.data(), candidates = candidates.data()]() LATTE_KERNEL {
+      unsigned accepted[kMaxBatches];
+      for (size_t i = 0; i < batches; ++i) {
+        const CandidateBits bits = draws[i].bits();
         const Batch kx = base_.Sample(bits.ForTable()) * static_cast<double>(k);
-        const BatchWords scaled = (bits.ForOffset() >> 16) * (k & 0xFFFFFFFF);
+        const BatchWords scaled = Draw::Widen(draws[i].offset) * (k & 0xFFFFFFFF);
         const Batch y = ToDoubles(scaled >> 32), magnitude = kx + y;
-        const Batch sign = 1 - 2 * ToDoubles(bits.ForSign());
+        const BatchWords sample = __builtin_bit_cast(BatchWords, magnitude) | bits.ForSign() << 63;
+        Store(sample, candidates + i * kBatchSize);
         const auto bottom = __builtin_bit_cast(Vector<int64_t, kBatchSize>, scaled & 0xFFFFFFFF);
         // Zero would otherwise come up with both signs.
-        const auto accepted = (bits.ForTrial() < Exp2(y * (magnitude + kx) * minus_inverse_k2)) &
-                              (bottom >= least_bottom) & (magnitude + sign != -1);
-        Store(magnitude * sign, candidates);
-        rest = KeepAccepted(candidates, MaskBits(accepted), rest);
+        accepted[i] = MaskBits((bits.ForTrial() < Exp2(y * (magnitude + kx) * minus_inverse_k2)) &
+                               (bottom >= least_bottom) & (sample != 1ULL << 63));
+      }
+      // In a loop of its own, so that no store's address waits for an exponential.
+      PolynomialSpan rest = out;
+      for (size_t i = 0; i < batches; ++i) {
+        rest = KeepAccepted(candidates + i * kBatchSize, accepted[i], rest);
       }
       return rest;
     });
