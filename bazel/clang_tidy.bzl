@@ -25,7 +25,10 @@ def _compile_flags(ctx, compilation):
 def _clang_tidy_impl(target, ctx):
     if CcInfo not in target or target.label.workspace_name:
         return []
+    private = [dep[CcInfo] for dep in getattr(ctx.rule.attr, "implementation_deps", [])]
     compilation = target[CcInfo].compilation_context
+    if private:
+        compilation = cc_common.merge_cc_infos(cc_infos = [target[CcInfo]] + private).compilation_context
     files = ctx.rule.files.srcs
     reports = []
     for source in [file for file in files if file.is_source and file.extension == "cc"]:

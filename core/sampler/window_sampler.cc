@@ -37,7 +37,7 @@ void DrawWith(const SigmaWindow& window, const HalfGaussian& base, RandomStream&
   });
 }
 
-const SigmaWindow& Checked(const SigmaWindow& window) {
+SigmaWindow Checked(const SigmaWindow& window) {
   ABSL_CHECK(window.base_sigma >= 1 && window.base_sigma <= 4 && window.log2_k >= 0 &&
              window.log2_k <= 44 && window.sigma_min >= 1 && window.sigma_min <= window.sigma_max())
       << "the window is outside the sampler's range";

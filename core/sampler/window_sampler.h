@@ -73,6 +73,12 @@ class CandidatePool {
 
   // For use inside a kernel, with |centre| < 2^51 and a sigma in the window.
   LATTE_INLINE double Sample(double centre, SigmaTerms<double> sigma) {
+    double error = 0;
+    return Sample(centre, sigma, error);
+  }
+
+  // Also gives centre minus sample, which is ready well before the sample itself.
+  LATTE_INLINE double Sample(double centre, SigmaTerms<double> sigma, double& error) {
     const double floor = __builtin_elementwise_floor(centre);
     const double fraction = centre - floor;
     while (true) {
@@ -80,15 +86,15 @@ class CandidatePool {
         sampler_.Draw(random_, candidates_, budgets_);
         next_ = 0;
       }
-      const Trials distance = Load<Trials>(candidates_ + next_) - fraction;
-      const Trials cost =
-          MulAdd(distance * distance, Trials(sigma.precision), Trials(sigma.penalty));
-      const unsigned accepted = MaskBits(cost < Load<Trials>(budgets_ + next_));
+      const Trials errors = fraction - Load<Trials>(candidates_ + next_);
+      const Trials cost = MulAdd(errors * errors, Trials(sigma.precision), Trials(sigma.penalty));
+      const auto accepted = cost < Load<Trials>(budgets_ + next_);
       // The number of rejections has the same distribution for every centre, sigma and output.
       // Nothing is learnt of the candidates after the first accepted one, so they stay in the pool.
-      const size_t rejected = Declassified(std::countr_zero(accepted | 1U << kTrials));
+      const size_t rejected = Declassified(std::countr_zero(MaskBits(accepted) | 1U << kTrials));
       next_ += rejected;
       if (rejected < kTrials) [[likely]] {
+        error = FirstOf(errors, accepted);
         return floor + candidates_[next_++];
       }
     }
@@ -98,6 +104,15 @@ class CandidatePool {
   // Enough that the retry, a branch that cannot be predicted, is rare.
   static constexpr size_t kTrials = 8;
   using Trials = Vector<double, kTrials>;
+
+  // The first chosen lane, by blending, which is quicker than a trip through an index.
+  LATTE_INLINE static double FirstOf(Trials values, Vector<int64_t, kTrials> chosen) {
+    const Lanes pairs = chosen.s0426 ? values.s0426 : values.s1537;
+    const auto in_pairs = chosen.s0426 | chosen.s1537;
+    Vector<double, 2> halves = in_pairs.lo ? pairs.lo : pairs.hi;
+    const auto in_halves = in_pairs.lo | in_pairs.hi;
+    return (in_halves ? halves : halves.s11)[0];
+  }
 
   alignas(64) double candidates_[WindowSampler::kDrawSize];
   alignas(64) double budgets_[WindowSampler::kDrawSize];

@@ -40,10 +40,9 @@ struct Walk {
     if constexpr (kSize == 1) {
       const Complex<double> centre = target.Get<double>(start) + values[0];
       const SigmaTerms<double> sigma = tree.Leaf(start);
-      const Complex<double> sample{pools[0]->Sample(centre.re, sigma),
-                                   pools[1]->Sample(centre.im, sigma)};
+      const Complex<double> sample{pools[0]->Sample(centre.re, sigma, values[0].re),
+                                   pools[1]->Sample(centre.im, sigma, values[0].im)};
       samples.Set(start, sample);
-      values[0] = centre - sample;
       if (offsets.data != nullptr) [[unlikely]] {
         offsets.Set(start, values[0]);
       }

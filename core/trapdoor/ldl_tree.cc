@@ -9,7 +9,7 @@ namespace {
 template <typename V>
 LATTE_INLINE void SplitLevel(double* high, double* low, size_t leaves, size_t size, double* skews) {
   for (size_t start = 0; start < leaves; start += size) {
-    for (size_t j = 0; j < size / 2; j += sizeof(V) / sizeof(double)) {
+    for (size_t j = 0; j < size / 2; j += std::is_same_v<V, Lanes> ? kLanes : 1) {
       const size_t left = start + j, right = left + size / 2;
       const DoubleDouble<V> plus{Load<V>(high + left), Load<V>(low + left)};
       const DoubleDouble<V> minus{Load<V>(high + right), Load<V>(low + right)};

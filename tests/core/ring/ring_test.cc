@@ -22,8 +22,10 @@ std::vector<const Ring*> AllRings() {
 
 Polynomial Centred(const ExactPolynomial& a, __int128_t q) {
   Polynomial centred;
-  for (const __int128_t x : a)
-    centred.push_back(static_cast<double>((x % q + q + q / 2) % q - q / 2));
+  for (const __int128_t x : a) {
+    const __int128_t residue = (x % q + q + q / 2) % q - q / 2;
+    centred.push_back(static_cast<double>(residue));
+  }
   return centred;
 }
 

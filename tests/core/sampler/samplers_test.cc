@@ -40,8 +40,10 @@ double AcceptanceZ(const SigmaWindow& window, double fraction, SigmaTerms<double
   RandomStream random = SeededStream("acceptance");
   const WindowSampler sampler(window);
   std::vector<double> candidates(WindowSampler::kDrawSize), budgets(WindowSampler::kDrawSize);
-  double drawn = 0, accepted = 0;
-  for (; drawn < 400'000; drawn += WindowSampler::kDrawSize) {
+  constexpr int kDraws = 3000;
+  const double drawn = kDraws * WindowSampler::kDrawSize;
+  double accepted = 0;
+  for (int draw = 0; draw < kDraws; ++draw) {
     sampler.Draw(random, candidates.data(), budgets.data());
     for (size_t i = 0; i < candidates.size(); ++i) {
       const double distance = candidates[i] - fraction;
