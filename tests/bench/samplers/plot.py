@@ -26,7 +26,7 @@ GROUPS = {
     },
 }
 STYLES = {name: style for group in GROUPS.values() for name, style in group.items()}
-TOP, WIDTH, HEIGHT, OCTAVES = 32, 330, 250, 20
+TOP, WIDTH, HEIGHT, OCTAVES = 32, 230, 250, 20
 
 
 def text(x: float, y: float, content: str, anchor: str = "start", weight: str = "normal") -> str:
@@ -79,7 +79,7 @@ class Panel:
 def legend() -> list[str]:
     parts = []
     for column, (title, group) in enumerate(GROUPS.items()):
-        x, top = 50 + 250 * column, TOP + HEIGHT + 62
+        x, top = 40 + 275 * column, TOP + HEIGHT + 62
         parts.append(text(x, top, title, weight="bold"))
         for row, (name, style) in enumerate(group.items(), 1):
             y = top + 17 * row
@@ -99,15 +99,17 @@ def best(runs: list[dict[str, Any]], field: str, unit: float) -> Series:
 
 def main() -> None:
     runs = json.load(sys.stdin)["benchmarks"]
-    speed = Panel(50, "Million samples a second", [10, 20, 50, 100, 200, 500])
-    memory = Panel(465, "Table bytes (COSAC has none)", [10**power for power in range(1, 7)])
+    speeds = best(runs, "items_per_second", 1e6)
+    fixed = {name: speeds.pop(name) for name in GROUPS["One centre, constant time"]}
+    decades = [10**power for power in range(1, 7)]
     parts = [
-        '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 815 425"'
+        '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 870 425"'
         ' font-family="sans-serif" font-size="12">',
         "<title>Speed and table size of each Gaussian sampler, by sigma</title>",
-        '<rect width="815" height="425" fill="white"/>',
-        *speed.draw(best(runs, "items_per_second", 1e6)),
-        *memory.draw(best(runs, "table_bytes", 1)),
+        '<rect width="870" height="425" fill="white"/>',
+        *Panel(40, "Million samples/s, one centre", [10, 20, 50, 100, 200, 400]).draw(fixed),
+        *Panel(315, "Million samples/s, any centre", [30, 40, 60, 80, 100, 120]).draw(speeds),
+        *Panel(625, "Table bytes (COSAC: none)", decades).draw(best(runs, "table_bytes", 1)),
         *legend(),
         "</svg>",
     ]
