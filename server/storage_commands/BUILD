@@ -2,8 +2,8 @@ package(default_visibility = ["//core:from_server"])
 
 cc_library(
     name = "storage_commands",
-    srcs = glob(["*.cc"]) + ["local_store.h"],
-    hdrs = ["commands.h"],
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
     deps = [
         "//server/audit:review",
         "//server/backup",

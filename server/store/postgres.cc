@@ -24,6 +24,9 @@ constexpr Oid kBytea = 17;
 constexpr Oid kBigint = 20;
 constexpr int kBinaryFormat = 1;
 
+// A query outside a transaction waits for no lock, has a caller waiting, and is tried again.
+constexpr std::chrono::seconds kLoneQueryPatience{3};
+
 // Even if the server's default is "off", a commit must be on disk before it is reported. The
 // server gives up just before we would, so that a slow statement does not cost the connection.
 constexpr char kSessionSettings[] =
@@ -122,7 +125,7 @@ class PostgresConnection final : public Connection {
                                                  "connect_timeout", "fallback_application_name",
                                                  "dbname",          nullptr};
     const std::array<const char*, 6> values = {
-        "verify-full", "read-write", "5", "latte-pkg", connection_string.c_str(), nullptr};
+        "verify-full", "read-write", "3", "latte-pkg", connection_string.c_str(), nullptr};
     connection_ = PQconnectdbParams(keywords.data(), values.data(), /*expand_dbname=*/1);
     if (PQstatus(connection_) != CONNECTION_OK || PQsetnonblocking(connection_, 1) != 0) {
       return Lose(PQerrorMessage(connection_));
@@ -134,6 +137,8 @@ class PostgresConnection final : public Connection {
 
   absl::Status Query(std::string_view sql, Parameters parameters, RowHandler on_row) override {
     const Arguments arguments(parameters);
+    const bool lone = PQtransactionStatus(connection_) == PQTRANS_IDLE;
+    deadline_ = Clock::now() + (lone ? kLoneQueryPatience : kPatience);
     ABSL_ASSIGN_OR_RETURN(const std::string name, Prepare(sql, arguments));
     ABSL_ASSIGN_OR_RETURN(const Result result,
                           Await(PQsendQueryPrepared(connection_, name.c_str(), arguments.count(),
@@ -184,7 +189,10 @@ class PostgresConnection final : public Connection {
   }
 
  private:
-  absl::Status RunScript(const char* sql) { return Await(PQsendQuery(connection_, sql)).status(); }
+  absl::Status RunScript(const char* sql) {
+    deadline_ = Clock::now() + kPatience;
+    return Await(PQsendQuery(connection_, sql)).status();
+  }
 
   absl::StatusOr<std::string> Prepare(std::string_view sql, const Arguments& arguments) {
     if (const auto found = statements_.find(sql); found != statements_.end()) return found->second;
@@ -199,11 +207,10 @@ class PostgresConnection final : public Connection {
   // The last result of the command just sent, or its first error.
   absl::StatusOr<Result> Await(int sent) {
     if (sent == 0) return Lose(PQerrorMessage(connection_));
-    const Clock::time_point deadline = Clock::now() + kPatience;
     absl::Status status;
     Result last;
     while (true) {
-      ABSL_RETURN_IF_ERROR(AwaitResult(deadline));
+      ABSL_RETURN_IF_ERROR(AwaitResult());
       Result next(PQgetResult(connection_));
       if (next == nullptr) break;
       status.Update(ToStatus(next.get()));
@@ -213,12 +220,12 @@ class PostgresConnection final : public Connection {
     return last;
   }
 
-  absl::Status AwaitResult(Clock::time_point deadline) {
+  absl::Status AwaitResult() {
     while (true) {
       const int unsent = PQflush(connection_);
       if (unsent < 0) return Lose(PQerrorMessage(connection_));
       if (unsent == 0 && PQisBusy(connection_) == 0) return absl::OkStatus();
-      const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now());
+      const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline_ - Clock::now());
       if (left.count() <= 0) return Lose("the server does not answer");
       pollfd socket{PQsocket(connection_), POLLIN, 0};
       if (unsent != 0) socket.events |= POLLOUT;
@@ -236,6 +243,7 @@ class PostgresConnection final : public Connection {
 
   PGconn* connection_ = nullptr;
   bool lost_ = false;
+  Clock::time_point deadline_;
   absl::flat_hash_map<std::string, std::string> statements_;
 };
 

@@ -108,12 +108,13 @@ class SqliteConnection final : public Connection {
     sqlite3_busy_handler(database_, WaitForLock, nullptr);
     sqlite3_db_config(database_, SQLITE_DBCONFIG_DEFENSIVE, 1, nullptr);
     ABSL_RETURN_IF_ERROR(EnterWalMode());
-    // In WAL mode only FULL survives a power cut. Secure deletion leaves no copy of a secret
-    // under an earlier sealing key. The query opens the -wal file.
+    // EXTRA survives a power cut, even where WAL mode is silently unavailable. Secure deletion
+    // leaves no secret under an earlier sealing key in a free page. Statement journals would need
+    // a writable temporary folder. The query opens the -wal file.
     ABSL_RETURN_IF_ERROR(ToStatus(RunScript(
-        "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA trusted_schema = OFF;"
+        "PRAGMA synchronous = EXTRA; PRAGMA secure_delete = ON; PRAGMA trusted_schema = OFF;"
         "PRAGMA cell_size_check = ON; PRAGMA journal_size_limit = 16777216;"
-        "SELECT count(*) FROM sqlite_schema")));
+        "PRAGMA temp_store = MEMORY; SELECT count(*) FROM sqlite_schema")));
     watch_->Start();
     return absl::OkStatus();
   }

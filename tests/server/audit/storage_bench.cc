@@ -158,7 +158,7 @@ int main(int argc, char** argv) {
   AtBothSizes(RegisterBenchmark("FindRevocation", FindRevocation));
   AtBothSizes(RegisterBenchmark("KeysIssuedFor", KeysIssuedFor));
   for (const int callers : {1, 8, 64}) {
-    AtBothSizes(RegisterBenchmark("Append", Append))->Threads(callers)->Iterations(6400 / callers);
+    AtBothSizes(RegisterBenchmark("Append", Append))->Threads(callers)->Iterations(3200 / callers);
   }
   once("Archive", Archive);  // Last, since it empties the log.
   benchmark::Initialize(&argc, argv);

@@ -1,0 +1,171 @@
+"""A real PostgreSQL server on loopback that takes only TLS connections."""
+
+import contextlib
+import datetime
+import ipaddress
+import os
+import pwd
+import re
+import shutil
+import signal
+import socket
+import stat
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
+
+# The tests' Python comes from the same installation as PostgreSQL.
+INSTALLATION = Path(sys.prefix)
+PASSWORD = "not-in-any-log"
+
+
+def self_signed():
+    """A certificate for 127.0.0.1 and its key, both as PEM."""
+    key = ec.generate_private_key(ec.SECP256R1())
+    name = x509.Name.from_rfc4514_string("CN=database")
+    now = datetime.datetime.now(datetime.UTC)
+    day = datetime.timedelta(days=1)
+    address = x509.IPAddress(ipaddress.ip_address("127.0.0.1"))
+    certificate = (
+        x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
+        .add_extension(x509.SubjectAlternativeName([address]), critical=False)
+        .sign(key, hashes.SHA256())
+    )
+    pem = serialization.Encoding.PEM
+    plain = serialization.NoEncryption()
+    return certificate.public_bytes(pem), key.private_bytes(
+        pem, serialization.PrivateFormat.PKCS8, plain
+    )
+
+
+def copy_installation(target):
+    """Copies what the server needs, since only root may enter root's home."""
+    programs = [INSTALLATION / "bin" / name for name in ("initdb", "postgres")]
+    linked = subprocess.check_output(["ldd", *programs], text=True)
+    libraries = {Path(path).name for path in re.findall(f"=> ({INSTALLATION}\\S+)", linked)}
+    libraries |= {"plpgsql.so", "dict_snowball.so"}
+    share = INSTALLATION / "share"
+    files = programs + [INSTALLATION / "lib" / name for name in libraries]
+    files += [path for path in share.iterdir() if path.is_file()]
+    for pattern in ("extension/plpgsql*", "timezonesets/*", "tsearch_data/*"):
+        files += share.glob(pattern)
+    for file in files:
+        copy = target / file.relative_to(INSTALLATION)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(file, copy)
+    # The programs have their installation's path compiled in. Slashes keep its length.
+    old = bytes(INSTALLATION)
+    assert len(bytes(target)) <= len(old), f"{INSTALLATION} must be open to the user nobody"
+    for program in (target / "bin").iterdir():
+        program.write_bytes(program.read_bytes().replace(old, bytes(target).rjust(len(old), b"/")))
+
+
+class Postgres:
+    """PostgreSQL refuses to run as root, so root runs it as the user nobody."""
+
+    def __init__(self):
+        self.directory = Path(tempfile.mkdtemp(prefix="pg-", dir="/tmp"))
+        self._data = self.directory / "data"
+        self._databases = 0
+        self._process = None
+        self._programs = INSTALLATION / "bin"
+        self._as_owner = {"cwd": self.directory, "env": {"TZ": "GMT"}}
+        certificate, key = self_signed()
+        self.ca = self.directory / "server.crt"
+        self.ca.write_bytes(certificate)
+        (self.directory / "server.key").touch(0o600)
+        (self.directory / "server.key").write_bytes(key)
+        (self.directory / "password").write_text(PASSWORD)
+        if os.geteuid() == 0:
+            self._hand_to_nobody()
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            self.port = probe.getsockname()[1]
+        self._initialise()
+
+    def _hand_to_nobody(self):
+        nobody = pwd.getpwnam("nobody")
+        if not all(folder.stat().st_mode & stat.S_IXOTH for folder in self._programs.parents):
+            copy_installation(self.directory)
+            self._programs = self.directory / "bin"
+        self._as_owner |= {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+        for path in [self.directory, *self.directory.rglob("*")]:
+            os.chown(path, nobody.pw_uid, nobody.pw_gid)
+
+    def _initialise(self):
+        options = ["--username=latte", "--pwfile=password", "--auth=scram-sha-256", "--no-sync"]
+        initdb = [self._programs / "initdb", "--no-locale", *options, self._data]
+        subprocess.run(initdb, check=True, stdout=subprocess.DEVNULL, **self._as_owner)
+        (self._data / "pg_hba.conf").write_text("hostssl all all 127.0.0.1/32 scram-sha-256\n")
+        settings = {
+            "listen_addresses": "127.0.0.1",
+            "port": self.port,
+            "unix_socket_directories": "",
+            "ssl": "on",
+            "ssl_cert_file": self.ca,
+            "ssl_key_file": self.directory / "server.key",
+            "shared_buffers": "32MB",
+            # Only processes crash here, never the machine.
+            "fsync": "off",
+            # The store must override this, or a crash of the database loses audit records.
+            "synchronous_commit": "off",
+        }
+        lines = [f"{name} = '{value}'\n" for name, value in settings.items()]
+        (self._data / "postgresql.conf").write_text("".join(lines))
+
+    def connection(self, database="postgres"):
+        return (
+            f"host=127.0.0.1 port={self.port} dbname={database} user=latte "
+            f"password={PASSWORD} sslrootcert={self.ca}"
+        )
+
+    def _psql(self, sql, database):
+        psql = [INSTALLATION / "bin/psql", "-XAtq", "-c", sql, self.connection(database)]
+        return subprocess.run(psql, capture_output=True, text=True)
+
+    def execute(self, sql, database="postgres"):
+        result = self._psql(sql, database)
+        assert result.returncode == 0, result.stderr
+        return result.stdout.strip()
+
+    def new_database(self):
+        self._databases += 1
+        self.execute(f"CREATE DATABASE d{self._databases}")
+        return f"d{self._databases}"
+
+    def start(self):
+        log = self.directory / "log"
+        with log.open("a") as output:
+            command = [self._programs / "postgres", "-D", self._data]
+            self._process = subprocess.Popen(command, stderr=output, **self._as_owner)
+        deadline = time.monotonic() + 120
+        while self._psql("SELECT 1", "postgres").returncode != 0:
+            assert self._process.poll() is None and time.monotonic() < deadline, log.read_text()
+            time.sleep(0.05)
+
+    def signal_all(self, number):
+        """Signals the server and each of its processes."""
+        pid = self._process.pid
+        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+        for process in [pid, *map(int, children)]:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(process, number)
+
+    def crash(self):
+        """Stops at once, losing whatever is only in memory. The next start recovers."""
+        self._process.send_signal(signal.SIGQUIT)
+        self._process.wait()
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.crash()
+        shutil.rmtree(self.directory)

@@ -1,0 +1,148 @@
+"""Several servers on one PostgreSQL."""
+
+import signal
+import subprocess
+
+import pytest
+from harness import Code, latte, refusal, wait_for
+from harness.programs import built
+from postgres import PASSWORD, Postgres, self_signed
+from steps import ALICE, BOB, SHARES, Load, assert_opens, encrypt_to, successor
+
+
+@pytest.fixture(scope="module")
+def postgres():
+    with Postgres() as running:
+        yield running
+
+
+@pytest.fixture
+def store(postgres):
+    return {"postgres": postgres.connection(postgres.new_database())}
+
+
+def pair(deployment, department="", **config):
+    first = deployment.server(department, audit={"chain": "first"}, **config)
+    return first, deployment.replica(first, audit={"chain": "second"})
+
+
+@pytest.fixture
+def roots(deployment, store):
+    replicas = pair(deployment, store=store)
+    deployment.init_root("--epoch-seconds=60", replicas=replicas)
+    return [replica.start() for replica in replicas]
+
+
+@pytest.mark.parametrize("part", ["store", "custody", "audit", "backup"])
+def test_postgres_passes_the_unit_tests_that_sqlite_does(postgres, tmp_path, part):
+    database = postgres.new_database()
+    env = {"LATTE_TEST_POSTGRES": postgres.connection(database), "TEST_TMPDIR": f"{tmp_path}/"}
+    subprocess.run([built(f"tests/server/{part}/{part}_test")], env=env, check=True)
+    stores = "SELECT count(*) FROM pg_tables WHERE tablename = 'entries'"
+    assert int(postgres.execute(stores, database)) > 5
+
+
+def test_every_key_is_recorded_though_a_replica_and_the_database_crash(deployment, postgres, roots):
+    first, second = roots
+    ciphertext = encrypt_to(deployment, ALICE)
+    with Load(roots, deployment.profile(ALICE)) as load:
+        load.wait_for_keys(first)
+        first.kill()
+        for _ in range(3):
+            assert_opens(deployment, ciphertext)  # The client fails over.
+        postgres.crash()
+        latte("key", "fetch", "--timeout=1", profile=deployment.profile(ALICE), status=5)
+        wait_for(lambda: second.state() == "live", "the replica to be unready")
+        postgres.start()
+        load.wait_for_keys(second)
+        first.start()
+        load.wait_for_keys(first)
+    load.assert_all_recorded(first)
+    assert {record["chain"] for record in first.audit(rpc="Extract")} == {"first", "second"}
+
+
+def test_a_restart_of_the_database_between_calls_fails_none(deployment, postgres, roots):
+    api = roots[0].api(deployment.profile(ALICE))
+    api.Extract(name=ALICE)
+    postgres.crash()
+    postgres.start()
+    assert api.Extract(name=ALICE).key
+
+
+def test_a_frozen_database_lets_no_key_leave(deployment, postgres, roots):
+    api = roots[0].api(deployment.profile(ALICE))
+    postgres.signal_all(signal.SIGSTOP)
+    try:
+        refusal(Code.UNAVAILABLE, api.Extract, name=ALICE)
+        assert roots[0].metric("latte_audit_errors_total") >= 1
+    finally:
+        postgres.signal_all(signal.SIGCONT)
+    wait_for(lambda: api.code("Extract", name=ALICE) == Code.OK, "service to resume")
+
+
+def test_a_revocation_holds_on_the_next_call_to_the_other_replica(deployment, roots):
+    bob = roots[1].api(deployment.profile(BOB))
+    bob.Extract(name=BOB)
+    assert roots[0].api(deployment.operator).Revoke(name=BOB).issued
+    refusal(Code.PERMISSION_DENIED, bob.Extract, name=BOB)
+
+
+def test_replicas_that_start_together_end_up_with_one_basis(deployment, postgres):
+    database = postgres.new_database()
+    deployment.init_root().start()
+    replicas = pair(deployment, "eng", store={"postgres": postgres.connection(database)})
+    deployment.add_department(*replicas)
+    for replica in replicas:
+        replica.start(None)
+    for replica in replicas:
+        replica.wait()
+
+    bases = "SELECT count(*) FROM entries WHERE kind = 5 AND name LIKE 'basis/%'"
+    assert postgres.execute(bases, database) == "1"
+    assert len({r["detail"] for r in deployment.root.audit(rpc="Delegate", outcome="ok")}) == 1
+    ciphertext = encrypt_to(deployment, "alice@example.com")
+    for up, down in (replicas, replicas[::-1]):
+        down.stop()
+        assert_opens(deployment, ciphertext, "alice@example.com")
+        down.start()
+        up.local("audit", "verify")
+
+
+def test_one_unseal_reaches_every_replica(deployment, store):
+    replicas = pair(deployment, store=store, custody=SHARES)
+    deployment.init_root(replicas=replicas)
+    for replica in replicas:
+        replica.start("live")
+    deployment.operate("unseal", input=deployment.shares)
+    assert [replica.state() for replica in replicas] == ["ready", "ready"]
+
+
+def test_a_realm_moves_from_sqlite_to_postgres(deployment, store, tmp_path):
+    old = deployment.init_root().start()
+    ciphertext = encrypt_to(deployment, ALICE)
+    old.local("backup", "-o", tmp_path / "backup")
+    deployment.operate("revoke", BOB)
+    old.stop()
+    old.local("audit", "verify", "--save-checkpoint", tmp_path / "checkpoint")
+
+    new = successor(deployment, old, store=store)
+    new.local("restore", tmp_path / "backup", "--changes-from", old.config_file)
+    assert new.audit()[:-1] == old.audit()
+    new.start().local("audit", "verify", "--checkpoint", tmp_path / "checkpoint")
+    assert_opens(deployment, ciphertext)
+    refusal(Code.PERMISSION_DENIED, new.api(deployment.profile(BOB)).Extract, name=BOB)
+
+
+def test_the_databases_certificate_is_checked_and_its_password_never_shown(
+    deployment, store, tmp_path
+):
+    (tmp_path / "other.pem").write_bytes(self_signed()[0])
+    for change, words in [
+        (f"sslrootcert={tmp_path}/other.pem", "certificate verify failed"),
+        ("host=db.example.com hostaddr=127.0.0.1", "does not match host name"),
+        (f"password={PASSWORD}x", "password authentication failed"),
+    ]:
+        server = deployment.server(store={"postgres": f"{store['postgres']} {change}"})
+        message = server.local("serve", status=5).stderr
+        assert words in message
+        assert PASSWORD not in message
