@@ -1,8 +1,8 @@
 workspace(name = "latte")
 
+load("//bazel:extras.bzl", "httplib_repo", "pypi_repo")
 load("//bazel:python.bzl", "python_repo")
 load("//bazel:repos.bzl", "boringssl_repo", "libraries_repo", "programs_repo")
-load("//tests/core/schemes/falcon:outside_falcon.bzl", "outside_falcon_repo")
 
 # Bazel 7 would download these rules, of which we use nothing. See also rules_java in .bazelrc.
 local_repository(
@@ -36,7 +36,28 @@ programs_repo(
 
 python_repo(name = "python")
 
-outside_falcon_repo(name = "outside_falcon")
+pypi_repo(
+    name = "outside_falcon",
+    environment = "test",
+    requirements = "//tests/core/schemes/falcon:outside_falcon.txt",
+)
+
+httplib_repo(name = "httplib")
+
+programs_repo(
+    name = "deploy_tools",
+    environment = "deploy",
+)
+
+programs_repo(
+    name = "image_tools",
+    environment = "image",
+)
+
+pypi_repo(
+    name = "grafana_sdk",
+    requirements = "//bazel:toolchain/grafana.txt",
+)
 
 register_toolchains("@deps//:toolchain")
 
