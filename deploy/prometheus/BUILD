@@ -1,0 +1,5 @@
+filegroup(
+    name = "rules",
+    srcs = glob(["*.yaml"]),
+    visibility = ["//tests:__subpackages__"],
+)

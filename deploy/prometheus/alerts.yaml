@@ -1,0 +1,140 @@
+# These need recording.yaml. "critical" means that users get no keys, or soon will not.
+groups:
+  - name: latte-availability
+    rules:
+      - alert: LatteDepartmentUnavailable
+        expr: |
+          count by (job) (up{job=~"latte-.+", job!="latte-root"})
+            unless sum by (job) (latte_ready) > 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "No replica of {{ $labels.job }} can issue keys."
+          runbook: "Run `latte-pkg status --department NAME`, which gives each replica's reason."
+
+      - alert: LatteReplicaDown
+        expr: up{job=~"latte-.+"} == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} of {{ $labels.job }} does not answer."
+          runbook: "Read its last log line, and try its files with `latte-pkg config check`."
+
+      - alert: LatteSealed
+        expr: latte_sealed == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} of {{ $labels.job }} is sealed."
+          runbook: "Find out who restarted or sealed it, then run `latte-pkg unseal`."
+
+      - alert: LatteNotReady
+        expr: latte_ready == 0 unless latte_sealed == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} of {{ $labels.job }} is not sealed, yet not ready."
+          runbook: "/readyz says why. One that waits for its basis needs `latte-pkg department grant`."
+
+      - alert: LatteAuditFailing
+        expr: increase(latte_audit_errors_total[5m]) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} of {{ $labels.job }} withholds keys that it cannot record."
+          runbook: "Check the store's disk and connection. `latte-pkg audit archive` frees space."
+
+      - alert: LatteStoreErrors
+        expr: sum by (job, instance) (increase(latte_store_errors_total[5m])) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "The database keeps failing {{ $labels.instance }} of {{ $labels.job }}."
+          runbook: "The log has the database's own message. If the store is damaged, restore a backup."
+
+      - alert: LatteInternalErrors
+        expr: sum by (job, rpc) (increase(latte_requests_total{outcome="error"}[15m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.rpc }} failed inside {{ $labels.job }}."
+          runbook: "Read the detail of the log lines whose outcome is `error`."
+
+      - alert: LatteReloadFailing
+        expr: latte_reload_failing == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} of {{ $labels.job }} cannot refresh `{{ $labels.what }}`."
+          runbook: "The last good state is still in force. Mend what the log's `reload failed` line names."
+
+  - name: latte-expiry
+    rules:
+      - alert: LatteExpiresSoon
+        expr: latte_expiry_timestamp_seconds{what!="crl"} - time() < 14 * 86400
+        labels: {severity: warning}
+        annotations:
+          summary: "The {{ $labels.what }} of {{ $labels.job }} expires in {{ $value | humanizeDuration }}."
+          runbook: &renew "Replace the certificate or CRL in place, or run `latte-pkg realm renew`. No restart is needed."
+
+      # A CRL may be valid for only a day.
+      - alert: LatteExpiryImminent
+        expr: |
+          latte_expiry_timestamp_seconds{what!="crl"} - time() < 2 * 86400
+            or latte_expiry_timestamp_seconds{what="crl"} - time() < 4 * 3600
+        labels: {severity: critical}
+        annotations:
+          summary: "The {{ $labels.what }} of {{ $labels.job }} has expired, or is about to."
+          runbook: *renew
+
+  - name: latte-load
+    rules:
+      - alert: LatteDelegationSlow
+        expr: job_department:latte_delegate_duration_seconds:p99_1h > 5
+        labels: {severity: warning}
+        annotations:
+          summary: "Delegating to {{ $labels.department }} took about {{ $value | humanizeDuration }}."
+          runbook: "See the dashboard's phases, the root's CPU limit, and whether its `simd` is `portable`."
+
+      - alert: LatteExtractSlow
+        expr: job:latte_extract_duration_seconds:p99_5m > 0.5
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "One in a hundred keys from {{ $labels.job }} takes {{ $value | humanizeDuration }}."
+          runbook: "If audit latency rose too, the database is slow. If only the queue did, add replicas."
+
+      - alert: LatteThrottling
+        expr: job_outcome:latte_key_requests:ratio_rate5m{outcome="throttled"} > 0.05
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.job }} turns away {{ $value | humanizePercentage }} of key requests."
+          runbook: "With a full queue, add replicas. Otherwise a caller is past its `keys_per_minute`."
+
+  - name: latte-security
+    rules:
+      - alert: LatteDelegationRefused
+        expr: |
+          sum by (job) (increase(
+            latte_requests_total{rpc="Delegate", outcome=~"denied|unauthenticated"}[1h])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.job }} refused to hand out a department's basis."
+          runbook: "Find the caller in `latte-pkg audit export`. Unless it awaits its grant, its key may be stolen."
+
+      - alert: LatteRefusalsHigh
+        expr: |
+          sum by (job) (job_outcome:latte_key_requests:ratio_rate5m{outcome=~"denied|unauthenticated"}) > 0.2
+            and sum by (job) (job_outcome:latte_key_requests:rate5m) > 0.1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.job }} refuses {{ $value | humanizePercentage }} of key requests."
+          runbook: "See `latte-pkg audit export`: one caller is probing, many suggest a new policy or CRL."
+
+      - alert: LatteKeyMemoryUnlocked
+        expr: latte_unlocked_secret_bytes > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "Keys of {{ $labels.instance }} of {{ $labels.job }} could be swapped to disk."
+          runbook: "Raise RLIMIT_MEMLOCK and restart. On a machine without swap, silence this."
