@@ -1,0 +1,13 @@
+version: 1
+listen: 0.0.0.0:7443
+metrics_listen: 0.0.0.0:9464
+policy_file: /etc/latte/policy/policy.yaml
+tls:
+  ca_file: /etc/latte/tls/ca.crt
+  certificate_file: /etc/latte/tls/tls.crt
+  key_file: /etc/latte/tls/tls.key
+store:
+  sqlite: /var/lib/latte/store.db
+# No secret in the cluster opens the master key.
+custody:
+  shares: {threshold: 3, count: 5}

@@ -1,0 +1,2 @@
+version: 1
+operators: ["spiffe://example.com/latte/operator"]
