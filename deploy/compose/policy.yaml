@@ -1,0 +1,4 @@
+version: 1
+operators: ["spiffe://example.com/latte/operator"]
+rules:
+  - callers: ["*"]
