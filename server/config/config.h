@@ -19,7 +19,8 @@ struct Limits {
   size_t extract_threads = 1;
   // Requests that may wait; any more are refused.
   size_t extract_queue = 256;
-  size_t connections = 1024;
+  // Each takes about 0.2 MB.
+  size_t connections = 512;
   // How long calls may go on after SIGTERM.
   std::chrono::seconds drain{20};
   // How long a batch's client may read nothing.

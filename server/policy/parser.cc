@@ -16,17 +16,21 @@ using ParseEntry = absl::StatusOr<std::string> (*)(std::string_view typed);
 
 constexpr uint32_t kMaxFutureEpochs = 1000;
 
+bool IsWildcard(std::string_view san) {
+  return IsUri(san) ? san.ends_with("/*") : san.starts_with("*@");
+}
+
 absl::StatusOr<std::string> ParseExactCaller(std::string_view typed) {
-  if (typed.find('*') != typed.npos) return absl::InvalidArgumentError("takes no wildcard");
-  return ParseCaller(typed);
+  ABSL_ASSIGN_OR_RETURN(std::string san, ParseCaller(typed));
+  if (IsWildcard(san)) return absl::InvalidArgumentError("takes no wildcard");
+  return san;
 }
 
 absl::StatusOr<std::string> ParseCallerPattern(std::string_view typed) {
   if (typed == "*") return "*";
   ABSL_ASSIGN_OR_RETURN(std::string pattern, ParseCaller(typed));
   const auto stars = std::ranges::count(pattern, '*');
-  const bool in_place = IsUri(pattern) ? pattern.ends_with("/*") : pattern.starts_with("*@");
-  if (stars == 0 || (stars == 1 && in_place)) return pattern;
+  if (stars == (IsWildcard(pattern) ? 1 : 0)) return pattern;
   return absl::InvalidArgumentError("a wildcard is \"*\", \"*@domain\", or a URI ending in \"/*\"");
 }
 

@@ -20,7 +20,6 @@ using Answer = v1::BatchExtractResponse;
 
 constexpr std::string_view kRpc = "BatchExtract";
 constexpr int kMaxRequests = 4096;
-constexpr size_t kMaxRequestBytes = 1 << 20;
 constexpr size_t kMaxBatches = 16;
 // Enough to share a commit, and few enough that single requests wait only briefly behind them.
 constexpr int kKeysPerChunk = 8;
@@ -43,6 +42,10 @@ class Batches::Batch final : public grpc::ServerWriteReactor<Answer> {
         call_(context) {}
 
   void Begin(bool has_place) {
+    if (request_.requests_size() > kMaxRequests) {
+      return End(absl::InvalidArgumentError(
+          absl::StrCat("a batch holds at most ", kMaxRequests, " requests")));
+    }
     const absl::Status accepted =
         has_place ? backend_.Accept(backend_.extract_pool, [this] { Open(); })
                   : absl::ResourceExhaustedError("too many batches at once; try again shortly");
@@ -78,10 +81,6 @@ class Batches::Batch final : public grpc::ServerWriteReactor<Answer> {
   // What would refuse every key refuses the call instead, with one record.
   absl::Status CheckCall(const Peer& peer) const {
     ABSL_RETURN_IF_ERROR(Admit(backend_.manager, peer).status());
-    if (request_.requests_size() > kMaxRequests || request_.ByteSizeLong() > kMaxRequestBytes) {
-      return absl::InvalidArgumentError(absl::StrCat("a batch holds at most ", kMaxRequests,
-                                                     " requests in ", kMaxRequestBytes, " bytes"));
-    }
     const std::shared_ptr<const Keyring> keyring = backend_.manager.keyring();
     return keyring->issuers.empty() ? backend_.manager.CheckReady(*keyring) : absl::OkStatus();
   }

@@ -1,6 +1,7 @@
 #include <utility>
 
 #include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
 #include "core/realm/tls/channel.h"
 #include "proto/key_service.grpc.pb.h"
 #include "server/manager/grants.h"
@@ -14,14 +15,21 @@ namespace {
 
 using Context = grpc::CallbackServerContext;
 
+constexpr size_t kMaxQueuedRequestBytes = 8192;
+
 // A call with one reply: it waits for a pool, then for the audit log, and holds no thread between.
 class UnaryCall : public grpc::ServerUnaryReactor {
  public:
   UnaryCall(Backend& backend, Context& context, std::string_view rpc)
       : backend_(backend), call_(context), context_(context), rpc_(rpc) {}
 
-  grpc::ServerUnaryReactor* Start(WorkPool& pool) {
-    const absl::Status accepted = backend_.Accept(pool, [this] { Run(); });
+  // The size is checked here so that a full queue holds little memory.
+  grpc::ServerUnaryReactor* Start(WorkPool& pool, const google::protobuf::Message& request,
+                                  size_t max_bytes = kMaxQueuedRequestBytes) {
+    const absl::Status accepted =
+        request.ByteSizeLong() <= max_bytes
+            ? backend_.Accept(pool, [this] { Run(); })
+            : absl::InvalidArgumentError(absl::StrCat("the request is over ", max_bytes, " bytes"));
     if (!accepted.ok()) End(accepted);
     return this;
   }
@@ -129,19 +137,20 @@ class KeyService final : public v1::KeyService::CallbackService {
  public:
   KeyService(Backend& backend, Batches& batches) : backend_(backend), batches_(batches) {}
 
-  grpc::ServerUnaryReactor* GetRealm(Context* context, const v1::GetRealmRequest* /*request*/,
+  grpc::ServerUnaryReactor* GetRealm(Context* context, const v1::GetRealmRequest* request,
                                      v1::GetRealmResponse* response) override {
     return (new Query(backend_, *context, "GetRealm", ServeRealm, *response))
-        ->Start(backend_.extract_pool);
+        ->Start(backend_.extract_pool, *request);
   }
-  grpc::ServerUnaryReactor* WhoAmI(Context* context, const v1::WhoAmIRequest* /*request*/,
+  grpc::ServerUnaryReactor* WhoAmI(Context* context, const v1::WhoAmIRequest* request,
                                    v1::WhoAmIResponse* response) override {
     return (new Query(backend_, *context, "WhoAmI", DescribeCaller, *response))
-        ->Start(backend_.extract_pool);
+        ->Start(backend_.extract_pool, *request);
   }
   grpc::ServerUnaryReactor* Extract(Context* context, const v1::ExtractRequest* request,
                                     v1::ExtractResponse* response) override {
-    return (new ExtractCall(backend_, *context, *request, *response))->Start(backend_.extract_pool);
+    return (new ExtractCall(backend_, *context, *request, *response))
+        ->Start(backend_.extract_pool, *request);
   }
   grpc::ServerWriteReactor<v1::BatchExtractResponse>* BatchExtract(
       Context* context, const v1::BatchExtractRequest* request) override {
@@ -150,7 +159,7 @@ class KeyService final : public v1::KeyService::CallbackService {
   grpc::ServerUnaryReactor* Delegate(Context* context, const v1::DelegateRequest* request,
                                      v1::DelegateResponse* response) override {
     return (new DelegateCall(backend_, *context, *request, *response))
-        ->Start(backend_.delegate_pool);
+        ->Start(backend_.delegate_pool, *request, kMaxDelegationRequestBytes);
   }
 
  private:

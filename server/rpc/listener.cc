@@ -16,7 +16,7 @@
 namespace latte {
 namespace {
 
-constexpr int kMaxRequestBytes = 4 << 20;
+constexpr int kMaxRequestBytes = 1 << 20;
 constexpr int kMaxStreamsPerConnection = 256;
 constexpr size_t kBufferBytes = 96 << 20;
 constexpr int kAdminThreads = 16;
@@ -33,6 +33,8 @@ void SetLimits(const Limits& limits, grpc::ServerBuilder& builder) {
       {GRPC_ARG_KEEPALIVE_TIME_MS, 60'000},
       {GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 20'000},
       {GRPC_ARG_MAX_CONNECTION_IDLE_MS, 120'000},
+      // Busy clients reconnect now and then, and so find new replicas. Calls in progress finish.
+      {GRPC_ARG_MAX_CONNECTION_AGE_MS, 300'000},
       // A second server on the same port is a mistake, not a replica.
       {GRPC_ARG_ALLOW_REUSEPORT, 0},
   };

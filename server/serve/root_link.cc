@@ -71,6 +71,8 @@ absl::Status RootLink::Sync(const std::stop_token& stop) {
     status = SyncWith(replica, stop);
     if (!IsWorthAnotherReplica(status)) break;
   }
+  // An open connection would go on presenting a certificate that has since been replaced.
+  if (!status.ok()) root_.reset();
   return status;
 }
 

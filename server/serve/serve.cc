@@ -1,5 +1,7 @@
 #include "server/serve/serve.h"
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <list>
 #include <utility>
@@ -69,7 +71,8 @@ class Server {
     for (Reloaded& files : reloaded_) Reload(files);
     listener_->CancelStalledCalls();
     store_note_.Set(manager_.Refresh());
-    SetObstacle(store_note_.status().message());
+    // Anyone who can reach the metrics port sees this, so it omits the database's own words.
+    SetObstacle(store_note_.status().ok() ? "" : "cannot use its store; see the log");
   }
 
   void Drain() {
@@ -178,6 +181,9 @@ class Server {
 absl::Status Serve(const Config& config) {
   if (config.listen.empty()) return absl::InvalidArgumentError("the configuration lacks `listen`");
   const Signals signals;
+  // By default each of gRPC's many threads would keep a heap of its own at its largest size.
+  mallopt(M_ARENA_MAX, static_cast<int>(config.limits.extract_threads / 2 +
+                                        1));  // NOLINT(concurrency-mt-unsafe)
   StartLogging();
   ABSL_ASSIGN_OR_RETURN(TlsCredentials credentials, TlsCredentials::Load(config.tls));
   std::unique_ptr<Monitor> monitor = std::make_unique<Monitor>();

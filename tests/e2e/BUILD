@@ -9,3 +9,15 @@ filegroup(
     ],
     visibility = ["//tests:__subpackages__"],
 )
+
+sh_binary(
+    name = "server_bench",
+    srcs = ["@e2e_tools//:run"],
+    args = ["python -B $(rootpath server_bench.py)"],
+    data = [
+        "server_bench.py",
+        ":harness",
+        "//tests/bench:latte_bench",
+    ],
+    tags = ["manual"],
+)

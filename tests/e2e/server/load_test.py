@@ -1,0 +1,183 @@
+"""Batches, overload, slow clients and draining."""
+
+import json
+import os
+import signal
+import socket
+import sqlite3
+from contextlib import contextmanager
+
+import grpc
+import pytest
+from harness import Code, pkg, refusal, wait_for
+from harness.programs import DEADLINE
+
+ALICE, BOB = "alice@example.com", "bob@example.com"
+# A client that reads nothing then receives only HTTP/2's first 64 kB.
+SMALL_WINDOW = [("grpc.http2.bdp_probe", 0)]
+
+
+@contextmanager
+def hung_audit(server):
+    """Holds the store's write lock, so that no record can be written."""
+    database = sqlite3.connect(server.folder / "store.db", timeout=DEADLINE, isolation_level=None)
+    try:
+        database.execute("BEGIN IMMEDIATE")
+        yield
+    finally:
+        database.close()
+
+
+def start_extracts(api, count):
+    call, request = api.callable("Extract")
+    return [call.future(request(name=ALICE), timeout=DEADLINE) for _ in range(count)]
+
+
+@pytest.fixture(scope="module")
+def eng(sandbox):
+    return sandbox.departments["eng"]
+
+
+@pytest.fixture(scope="module")
+def alice(sandbox, eng):
+    return eng.api(sandbox.users["eng/" + ALICE])
+
+
+def test_a_batch_over_4_mib_is_streamed_and_judged_key_by_key(eng, alice):
+    requests = [{"name": BOB if i % 10 == 0 else ALICE, "epoch": i + 1} for i in range(400)]
+    answers = sorted(alice.BatchExtract(requests=requests), key=lambda answer: answer.index)
+    assert [answer.index for answer in answers] == list(range(400))
+    assert sum(answer.ByteSize() for answer in answers) > 4 << 20
+    for i, answer in enumerate(answers):
+        denied = Code.PERMISSION_DENIED.value[0]
+        assert (answer.code, answer.issued.epoch) == ((0, i + 1) if i % 10 else (denied, 0))
+    assert len(eng.audit(rpc="BatchExtract", identity="eng/" + ALICE, outcome="ok")) == 360
+
+
+def test_the_limits_of_a_request(alice):
+    assert not list(alice.BatchExtract())
+    assert alice.code("BatchExtract", requests=[{}] * 4097) == Code.INVALID_ARGUMENT
+    assert alice.code("BatchExtract", requests=[{"name": "x" * 2**20}]) == Code.RESOURCE_EXHAUSTED
+    assert "8192 bytes" in refusal(Code.INVALID_ARGUMENT, alice.Extract, name="x" * 9000)
+
+
+def test_ten_thousand_names_add_no_metric_series(eng, alice):
+    def ask(names):
+        list(alice.BatchExtract(requests=[{"name": name} for name in names]))
+
+    ask([ALICE, BOB, "é"])
+    before = set(eng.metrics())
+    for part in range(4):
+        ask(f"{'é' * (i % 2)}{part}-{i}@example.com" for i in range(2500))
+    assert set(eng.metrics()) == before
+
+
+@pytest.mark.parametrize("mode", [[], ["--batch=7"]])
+def test_load_reports_what_the_server_issued(sandbox, eng, mode):
+    before = eng.metric("latte_extract_duration_seconds_count")
+    command = ["load", ALICE, "--keys=100", "--concurrency=3", "--json", *mode]
+    report = json.loads(pkg(*command, profile=sandbox.users["eng/" + ALICE]).stdout)
+    assert (report["issued"], report["shed"], report["failed"]) == (100, 0, 0)
+    assert 0 < report["p50_us"] <= report["p95_us"] <= report["p99_us"] <= report["max_us"]
+    assert eng.metric("latte_extract_duration_seconds_count") == before + 100
+    refused = pkg(*command, profile=sandbox.users["eng/" + BOB], status=3)
+    assert json.loads(refused.stdout)["issued"] == 0
+
+
+def test_overload_is_shed_while_the_server_is_still_busy(deployment):
+    limits = {"extract_threads": 1, "extract_queue": 2}
+    eng = deployment.start(limits=limits, audit={"timeout_seconds": DEADLINE})
+    api = eng.api(deployment.profile(ALICE))
+    with hung_audit(eng):
+        calls = []
+
+        def one_more_is_shed():
+            calls.extend(start_extracts(api, 5))
+            return any(call.done() for call in calls)
+
+        wait_for(one_more_is_shed)
+        assert {call.code() for call in calls if call.done()} == {Code.RESOURCE_EXHAUSTED}
+    issued = sum(call.code() == Code.OK for call in calls)
+    assert issued == len(eng.audit(rpc="Extract", outcome="ok")) > 0
+    assert api.Extract(name=ALICE).key
+
+
+def test_no_key_leaves_while_the_audit_log_hangs(deployment):
+    eng = deployment.start(audit={"timeout_seconds": 1})
+    api = eng.api(deployment.profile(ALICE))
+    with hung_audit(eng):
+        assert "audit log" in refusal(Code.UNAVAILABLE, api.Extract, name=ALICE)
+        stream = api.BatchExtract(requests=[{"name": ALICE}] * 20)
+        refusal(Code.UNAVAILABLE, lambda: next(stream))
+        assert eng.metric("latte_audit_errors_total") >= 2
+    wait_for(lambda: api.code("Extract", name=ALICE) == Code.OK)
+
+
+def test_a_stuck_delegation_does_not_stall_other_calls(deployment):
+    root = deployment.init_root(limits={"extract_threads": 1}).start()
+    eng = deployment.add_department(deployment.server("eng"))
+    eng.local("init")
+    eng.local("delegation", "request", "-o", eng.folder / "request.pem")
+    call, request = root.api(eng.folder).callable("Delegate")
+    message = request(request_file=(eng.folder / "request.pem").read_text())
+    user = root.api(deployment.profile("dave@hq.example.com"))
+    with hung_audit(root):
+        calls = [call.future(message, timeout=DEADLINE) for _ in range(12)]
+        wait_for(lambda: any(c.done() and c.code() == Code.RESOURCE_EXHAUSTED for c in calls))
+        assert user.WhoAmI().names  # It runs on Extract's one thread.
+        assert not all(c.done() for c in calls)
+    assert Code.OK in {c.code() for c in calls}
+
+
+def test_stalled_and_vanished_readers_give_their_places_back(deployment):
+    eng = deployment.start(limits={"stall_seconds": 2})
+    profile, batch = deployment.profile(ALICE), [{"name": ALICE}] * 4096
+    streams = [eng.api(profile, SMALL_WINDOW).BatchExtract(requests=batch) for _ in range(3)]
+    for stream in streams:
+        next(stream)
+    assert eng.api(profile).Extract(name=ALICE).key
+    streams[0].cancel()
+    cancelled = {"rpc": "BatchExtract", "outcome": "cancelled"}
+    wait_for(lambda: eng.metric("latte_requests_total", **cancelled) == 3)
+    assert len(eng.audit(rpc="BatchExtract")) < 1000
+
+
+def test_a_revocation_cuts_a_batch_short(deployment):
+    eng = deployment.start()
+    api = eng.api(deployment.profile(ALICE), SMALL_WINDOW)
+    stream = api.BatchExtract(requests=[{"name": ALICE}] * 1000)
+    assert next(stream).issued.key
+    deployment.operate("revoke", ALICE)
+    assert sum(answer.code == Code.PERMISSION_DENIED.value[0] for answer in stream) > 500
+
+
+def test_connections_past_the_limit_are_turned_away(deployment):
+    root = deployment.init_root(limits={"connections": 3}).start()
+    host, port = root.address.split(":")
+    silent = [socket.create_connection((host, int(port))) for _ in range(6)]
+    assert root.state() is None
+    for connection in silent:
+        connection.close()
+    root.wait()
+
+
+def test_sigterm_lets_calls_in_progress_finish(deployment):
+    eng = deployment.start(limits={"drain_seconds": DEADLINE})
+    api = eng.api(deployment.profile(ALICE), SMALL_WINDOW)
+    stream = api.BatchExtract(requests=[{"name": ALICE}] * 300)
+    next(stream)
+    os.kill(eng.pid, signal.SIGTERM)
+    wait_for(lambda: eng.state() is None, "the port to close")
+    assert eng.process.poll() is None
+    assert sum(bool(answer.issued.key) for answer in stream) == 299
+    assert eng.process.wait(DEADLINE) == 0
+
+
+def test_draining_has_a_limit(deployment):
+    eng = deployment.start(limits={"drain_seconds": 1, "stall_seconds": 1000})
+    api = eng.api(deployment.profile(ALICE), SMALL_WINDOW)
+    stream = api.BatchExtract(requests=[{"name": ALICE}] * 1000)
+    next(stream)
+    assert eng.stop() == 0
+    with pytest.raises(grpc.RpcError):
+        list(stream)

@@ -1,0 +1,11 @@
+cc_test(
+    name = "config_test",
+    size = "small",
+    srcs = ["config_test.cc"],
+    data = glob(["golden/*"]),
+    deps = [
+        "//server/config",
+        "//server/policy",
+        "@deps//:gtest_main",
+    ],
+)

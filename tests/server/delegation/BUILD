@@ -1,0 +1,11 @@
+cc_test(
+    name = "envelope_test",
+    size = "small",
+    srcs = ["envelope_test.cc"],
+    data = glob(["golden/*"]),
+    deps = [
+        "//proto:delegation",
+        "//server/delegation",
+        "@deps//:gtest_main",
+    ],
+)

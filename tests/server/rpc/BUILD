@@ -1,0 +1,9 @@
+cc_test(
+    name = "work_pool_test",
+    size = "small",
+    srcs = ["work_pool_test.cc"],
+    deps = [
+        "//server/rpc:work_pool",
+        "@deps//:gtest_main",
+    ],
+)
