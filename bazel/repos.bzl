@@ -17,7 +17,6 @@ _INCLUDES = {
     "gmp": ["gmp.h", "gmpxx.h"],
     "grpc": ["grpc", "grpcpp"],
     "gtest": ["gtest", "gmock"],
-    "hwy": ["hwy"],
     "mpfr": ["mpfr.h"],
     "pq": ["libpq-fe.h", "postgres_ext.h"],
     "prometheus": ["prometheus"],

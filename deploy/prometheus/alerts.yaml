@@ -41,7 +41,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.instance }} of {{ $labels.job }} withholds keys that it cannot record."
-          runbook: "Check the store's disk and connection. `latte-pkg audit archive` frees space."
+          runbook: "Free space on the store's disk, or mend its connection. Service resumes by itself."
 
       - alert: LatteStoreErrors
         expr: sum by (job, instance) (increase(latte_store_errors_total[5m])) > 0

@@ -34,11 +34,13 @@ std::string KnownKeys(const Descriptor& schema) {
   return keys;
 }
 
-// The parser's own words rarely point at the two usual mistakes.
+// The parser's own words rarely point at the usual mistakes.
 std::string_view SyntaxHint(std::string_view text, int line_index) {
   const std::vector<std::string_view> lines = absl::StrSplit(text, '\n');
   if (line_index < 0 || static_cast<size_t>(line_index) >= lines.size()) return "";
   const std::string_view line = lines[line_index];
+  if (line.starts_with("```")) return " (remove the Markdown fence)";
+  if (text.find("\u00a0") != std::string_view::npos) return " (replace each no-break space)";
   if (line.find('\t') != std::string_view::npos) return " (indent with spaces, not tabs)";
   if (line.find('*') != std::string_view::npos) return " (quote a value that starts with *)";
   return "";

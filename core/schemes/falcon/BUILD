@@ -23,7 +23,7 @@ cc_library(
     hdrs = ["sign.h"],
     deps = [
         ":verify",
-        "//core/sampler:centred_sampler",
+        "//core/sampler/cdt:reordered_cdt",
         "//core/schemes/signature:signing_key",
         "//core/trapdoor:ntru",
         "//core/trapdoor:preimage_sampler",

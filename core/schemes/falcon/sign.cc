@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "absl/log/absl_check.h"
-#include "core/sampler/centred_sampler.h"
+#include "core/sampler/cdt/reordered_cdt.h"
 #include "core/schemes/falcon/verify.h"
 #include "core/trapdoor/ntru.h"
 #include "core/trapdoor/preimage_sampler.h"
@@ -90,7 +90,7 @@ std::unique_ptr<SigningKey> Expand(const Parameters& set, ByteView secret_key) {
 
 std::optional<SecretBytes> AttemptKey(const Parameters& set, RandomStream& random) {
   const double max_norm = 1.17 * std::sqrt(kModulus);
-  const CentredSampler sampler(max_norm / std::sqrt(2 * set.degree()));
+  const ReorderedCdt sampler(max_norm / std::sqrt(2 * set.degree()));
   const Basis basis = GenerateNtruTrapdoor(set.ring(), max_norm, [&](PolynomialSpan out) {
                         sampler.Sample(random, out);
                       }).basis;

@@ -19,6 +19,7 @@ cc_library(
     ],
     implementation_deps = [
         "//core/schemes/falcon:verify",
+        "//core/schemes/gpv:verify",
         "//core/schemes/ntru_plus_sign:verify",
     ],
     deps = [":signing_key"],
@@ -30,6 +31,7 @@ cc_library(
     hdrs = ["signer.h"],
     implementation_deps = [
         "//core/schemes/falcon:sign",
+        "//core/schemes/gpv:sign",
         "//core/schemes/ntru_plus_sign:sign",
     ],
     deps = [":verifier"],

@@ -5,6 +5,7 @@
 #include "absl/log/absl_check.h"
 #include "absl/strings/str_cat.h"
 #include "core/schemes/falcon/sign.h"
+#include "core/schemes/gpv/sign.h"
 #include "core/schemes/ntru_plus_sign/sign.h"
 #include "core/schemes/signature/ml_dsa.h"
 
@@ -28,6 +29,9 @@ constexpr KeyFunctions kKeyFunctions[] = {
     kRowOf<falcon::kFalcon1024>,
     kRowOf<ntru_plus_sign::kNtruPlusSign512>,
     kRowOf<ntru_plus_sign::kNtruPlusSign1024>,
+    kRowOf<gpv::kGpv512>,
+    kRowOf<gpv::kGpv1024>,
+    kRowOf<gpv::kGpv2048>,
 };
 
 const KeyFunctions& FunctionsOf(const SignatureScheme& scheme) {

@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/base/hash.h"
 #include "core/schemes/falcon/verify.h"
+#include "core/schemes/gpv/verify.h"
 #include "core/schemes/ntru_plus_sign/verify.h"
 #include "core/schemes/signature/ml_dsa.h"
 
@@ -25,6 +26,9 @@ constexpr SignatureScheme kSchemes[] = {
     kRowOf<falcon::kFalcon1024>,
     kRowOf<ntru_plus_sign::kNtruPlusSign512>,
     kRowOf<ntru_plus_sign::kNtruPlusSign1024>,
+    kRowOf<gpv::kGpv512>,
+    kRowOf<gpv::kGpv1024>,
+    kRowOf<gpv::kGpv2048>,
 };
 
 }  // namespace

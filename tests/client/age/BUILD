@@ -6,3 +6,14 @@ pytest_test(
     data = ["//tests/tools:age_open"],
     tags = ["needs-shared"],
 )
+
+cc_test(
+    name = "file_test",
+    size = "small",
+    timeout = "moderate",
+    srcs = ["file_test.cc"],
+    deps = [
+        "//client/age",
+        "//tests/core/realm:fixtures",
+    ],
+)

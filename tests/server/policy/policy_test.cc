@@ -133,6 +133,7 @@ TEST(Policy, EachMistakeIsNamedWithItsLine) {
       {"rules: [{callers: '*', future_epochs: 1001}]", "at most 1000"},
       {"members: [al@straße.de]", "U+00DF"},
       {"members: al@a.org, bo@a.org", "','"},
+      {"```yaml", "Markdown fence"},
       {"keys_per_minute: 0", "at least 1"},
   };
   for (const auto& [yaml, message] : mistakes) {
@@ -141,6 +142,11 @@ TEST(Policy, EachMistakeIsNamedWithItsLine) {
     EXPECT_THAT(status.message(), HasSubstr("policy.yaml:2: "));
     EXPECT_THAT(status.message(), HasSubstr(message));
   }
+}
+
+TEST(Policy, ANoBreakSpaceIsNamed) {
+  EXPECT_THAT(Policy::Parse("version:\u00a01\nrules: []", "").status().message(),
+              HasSubstr("no-break space"));
 }
 
 TEST(Policy, AliasesCannotExpandWithoutBound) {

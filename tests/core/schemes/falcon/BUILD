@@ -1,5 +1,3 @@
-load("//bazel:pytest.bzl", "pytest_test")
-
 cc_test(
     name = "encoding_test",
     srcs = ["encoding_test.cc"],
@@ -33,13 +31,13 @@ cc_test(
     ],
 )
 
-pytest_test(
+sh_test(
     name = "outside_test",
-    srcs = ["outside_test.py"],
+    srcs = ["@outside_falcon//:run"],
+    args = ["-m pytest -q -p no:cacheprovider $(rootpath outside_test.py)"],
     data = [
+        "outside_test.py",
         "//tests/core/schemes/signature:sign_examples",
         "//tests/tools:falcon_open",
-        "@outside_falcon",
     ],
-    env = {"PYTHONPATH": "../outside_falcon"},
 )

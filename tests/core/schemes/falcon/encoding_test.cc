@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/sampler/centred_sampler.h"
+#include "core/sampler/cdt/reordered_cdt.h"
 #include "core/schemes/falcon/sign.h"
 #include "core/schemes/falcon/verify.h"
 #include "core/trapdoor/ntru.h"
@@ -122,7 +122,7 @@ TEST_P(Falcon, RefusesASecretKeyThatMissesTheNtruEquation) {
 // Its signatures would verify, and would leak it.
 TEST_P(Falcon, RefusesATrueBasisThatIsTooLong) {
   RandomStream random = SeededStream("long basis");
-  const CentredSampler sampler(1.3 * std::sqrt(0.5 * kModulus / set_.degree()));
+  const ReorderedCdt sampler(1.3 * std::sqrt(0.5 * kModulus / set_.degree()));
   std::optional<SecretBytes> encoded;
   while (!encoded.has_value()) {
     Basis basis =

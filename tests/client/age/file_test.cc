@@ -1,0 +1,165 @@
+#include "client/age/file.h"
+
+#include <random>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_replace.h"
+#include "client/age/payload.h"
+#include "tests/core/realm/fixtures.h"
+
+namespace latte::age {
+namespace {
+
+const FileKey kKey = NewFileKey();
+
+std::string Pattern(size_t size) {
+  std::string data(size, 0);
+  for (size_t i = 0; i < size; i += 251) data[i] = static_cast<char>(i / 251);
+  return data;
+}
+
+std::string Encrypt(std::string_view plaintext, bool armor = false,
+                    const std::vector<Stanza>& stanzas = {{{"test", "x"}, SecretBytes(48, 1)}}) {
+  std::string file;
+  StringSource source(plaintext);
+  StringSink sink(file);
+  EXPECT_TRUE(WriteFile(stanzas, kKey, armor, source, sink).ok());
+  return file;
+}
+
+absl::Status DecryptInto(Source& source, std::string& plaintext) {
+  StringSink sink(plaintext);
+  ABSL_ASSIGN_OR_RETURN(const auto reader, FileReader::Open(source));
+  return reader->Decrypt(kKey, sink);
+}
+
+absl::StatusOr<std::string> Decrypt(std::string_view file) {
+  std::string plaintext;
+  StringSource source(file);
+  ABSL_RETURN_IF_ERROR(DecryptInto(source, plaintext));
+  return plaintext;
+}
+
+// Gives a few bytes at a time, and `end` in place of the end of the data.
+class Trickle : public Source {
+ public:
+  Trickle(std::string_view data, absl::Status end) : data_(data), end_(std::move(end)) {}
+
+  absl::StatusOr<size_t> Read(std::span<uint8_t> out) override {
+    EXPECT_FALSE(ended_) << "read after the end";
+    const size_t count =
+        data_.Read(out.first(std::min<size_t>(out.size(), 1 + random_() % 200))).value();
+    ended_ = count == 0;
+    if (ended_) ABSL_RETURN_IF_ERROR(end_);
+    return count;
+  }
+
+ private:
+  StringSource data_;
+  absl::Status end_;
+  std::minstd_rand random_;
+  bool ended_ = false;
+};
+
+TEST(AgeFile, RoundTripsAroundEveryBoundaryOfLinesChunksAndBatches) {
+  std::vector<size_t> sizes;
+  for (size_t size = 0; size < 100; ++size) sizes.push_back(size);
+  for (const size_t chunks : {1, 2, 3, 7, 63, 95}) {
+    for (const int off : {-1, 0, 1}) sizes.push_back(chunks * kChunkBytes + off);
+  }
+  for (const size_t size : sizes) {
+    const std::string plaintext = Pattern(size);
+    for (const bool armor : {false, true}) {
+      EXPECT_TRUE(Decrypt(Encrypt(plaintext, armor)).value() == plaintext) << size;
+    }
+  }
+}
+
+TEST(AgeFile, KeepsStanzasOfEveryLength) {
+  std::vector<Stanza> stanzas;
+  for (size_t size = 0; size < 100; ++size)
+    stanzas.push_back({{"a", "b"}, SecretBytes(size, 0xff)});
+  const std::string file = Encrypt("", false, stanzas);
+  StringSource source(file);
+  const auto reader = FileReader::Open(source).value();
+  ASSERT_EQ(reader->stanzas().size(), stanzas.size());
+  for (size_t i = 0; i < stanzas.size(); ++i) EXPECT_EQ(reader->stanzas()[i].body, stanzas[i].body);
+}
+
+TEST(AgeFile, ReadsASourceThatTricklesAndPassesOnItsError) {
+  const std::string plaintext = Pattern(4 * kChunkBytes + 5);
+  for (const bool armor : {false, true}) {
+    const std::string file = Encrypt(plaintext, armor);
+    std::string read;
+    Trickle whole(file, absl::OkStatus());
+    EXPECT_TRUE(DecryptInto(whole, read).ok());
+    EXPECT_TRUE(read == plaintext);
+    Trickle failing(file, absl::AbortedError("unplugged"));
+    EXPECT_TRUE(Fails(DecryptInto(failing, read), absl::StatusCode::kAborted, "unplugged"));
+  }
+}
+
+TEST(AgeFile, RefusesEveryCutAndEveryChangedByte) {
+  for (const bool armor : {false, true}) {
+    const std::string file = Encrypt("hello", armor);
+    // Armour may lack its last line feed.
+    for (size_t i = 0; i < file.size() - armor; ++i) {
+      EXPECT_TRUE(Fails(Decrypt(file.substr(0, i)), kDataLoss, "damaged")) << i;
+      std::string changed = file;
+      changed[i] ^= 1;
+      EXPECT_TRUE(Fails(Decrypt(changed), kDataLoss, "damaged")) << i;
+    }
+  }
+}
+
+TEST(AgeFile, ReleasesExactlyTheChunksBeforeAFault) {
+  const std::string plaintext = Pattern(9 * kChunkBytes);
+  const std::string file = Encrypt(plaintext);
+  for (size_t good = 1; good < 9; ++good) {
+    const size_t offset = file.size() - (9 - good) * (kChunkBytes + kTagBytes);
+    std::string changed = file;
+    changed[offset] ^= 1;
+    for (const auto& [damaged, cause] :
+         {std::pair(changed, "changed"), {file.substr(0, offset), "cut short"}}) {
+      std::string read;
+      StringSource source(damaged);
+      EXPECT_TRUE(Fails(DecryptInto(source, read), kDataLoss, cause));
+      EXPECT_TRUE(read == plaintext.substr(0, good * kChunkBytes)) << good;
+    }
+  }
+}
+
+TEST(AgeFile, ArmourIsReadAsWindowsSavesItOrTheCauseIsNamed) {
+  const std::string plaintext = Pattern(3 * kChunkBytes);
+  const std::string file = Encrypt(plaintext, true);
+  const auto with_line_end = [&](const char* end) {
+    return absl::StrReplaceAll(file, {{"\n", end}});
+  };
+  EXPECT_TRUE(Decrypt("\xef\xbb\xbf\r\n" + with_line_end("\r\n") + "\r\n").value() == plaintext);
+  EXPECT_TRUE(Fails(Decrypt("Hello,\n" + file), kDataLoss, "text before its armour"));
+  EXPECT_TRUE(Fails(Decrypt(file + "Regards"), kDataLoss, "text follows the END line"));
+  EXPECT_TRUE(Fails(Decrypt(with_line_end("\n  ")), kDataLoss, "line 2: it has over 64"));
+  EXPECT_TRUE(Fails(Decrypt(with_line_end("\n\n")), kDataLoss, "line 2: it is blank"));
+  EXPECT_TRUE(Fails(Decrypt("\xff\xfe" + file), kDataLoss, "UTF-16"));
+  EXPECT_TRUE(Fails(Decrypt(absl::StrReplaceAll(Encrypt(""), {{"\n", "\r\n"}})), kDataLoss,
+                    "line ends were changed"));
+}
+
+TEST(AgeFile, HasLimitsOnItsHeader) {
+  const auto with = [](const std::vector<Stanza>& stanzas) {
+    return Decrypt(Encrypt("", false, stanzas));
+  };
+  EXPECT_TRUE(with(std::vector<Stanza>(kMaxStanzas, {{"a"}})).ok());
+  EXPECT_TRUE(Fails(with(std::vector<Stanza>(kMaxStanzas + 1, {{"a"}})), kInvalid, "4096 stanzas"));
+  EXPECT_TRUE(
+      Fails(with({{std::vector<std::string>(kMaxArguments + 1, "a")}}), kInvalid, "128 arg"));
+  EXPECT_TRUE(Fails(with({{{std::string(kMaxArgumentLineBytes, 'a')}}}), kDataLoss, "too long"));
+
+  std::string endless = "age-encryption.org/v1\n-> a\n";
+  const std::string line = std::string(64, 'A') + "\n";
+  for (size_t size = 0; size <= kMaxHeaderBytes; size += 48) endless += line;
+  EXPECT_TRUE(Fails(Decrypt(endless), kInvalid, "over the limit of 50331648 bytes"));
+}
+
+}  // namespace
+}  // namespace latte::age

@@ -1,0 +1,24 @@
+cc_library(
+    name = "fixtures",
+    testonly = True,
+    srcs = ["fixtures.cc"],
+    hdrs = ["fixtures.h"],
+    copts = ["-O0"],
+    visibility = ["//tests:__subpackages__"],
+    deps = [
+        "//core/realm:signing",
+        "//core/schemes/latte:issuer",
+        "@deps//:gtest_main",
+    ],
+)
+
+cc_test(
+    name = "realm_test",
+    size = "small",
+    timeout = "moderate",
+    srcs = glob(["*_test.cc"]),
+    deps = [
+        ":fixtures",
+        "//proto:realm",
+    ],
+)

@@ -1,0 +1,45 @@
+#ifndef LATTE_TESTS_CORE_REALM_FIXTURES_H_
+#define LATTE_TESTS_CORE_REALM_FIXTURES_H_
+
+#include <gtest/gtest.h>
+
+#include <string>
+#include <string_view>
+
+#include "core/realm/signing.h"
+#include "core/schemes/latte/issuer.h"
+
+namespace latte {
+
+// Whether `status` has this code, and `fragment` in its message.
+testing::AssertionResult Fails(const absl::Status& status, absl::StatusCode code,
+                               std::string_view fragment);
+
+template <typename T>
+testing::AssertionResult Fails(const absl::StatusOr<T>& result, absl::StatusCode code,
+                               std::string_view fragment) {
+  return Fails(result.status(), code, fragment);
+}
+
+inline constexpr absl::StatusCode kInvalid = absl::StatusCode::kInvalidArgument;
+inline constexpr absl::StatusCode kDataLoss = absl::StatusCode::kDataLoss;
+
+// A new, empty folder, which the test runner removes.
+std::string NewFolder();
+
+// A fresh root at hq.example.com. Its department eng has example.com, and shares lab.example.com
+// with sales.
+struct TestRoot {
+  TestRoot();
+
+  Realm Sign() const { return SignRealm(contents, signer).value(); }
+  SecretBytes KeyFor(const Identity& user) const;
+
+  MasterKeys keys;
+  Signer signer;
+  RealmContents contents;
+};
+
+}  // namespace latte
+
+#endif  // LATTE_TESTS_CORE_REALM_FIXTURES_H_

@@ -1,0 +1,118 @@
+#include <sys/stat.h>
+
+#include <filesystem>
+
+#include "absl/strings/str_replace.h"
+#include "core/realm/atomic_file.h"
+#include "core/realm/pem.h"
+#include "core/realm/text.h"
+#include "tests/core/realm/fixtures.h"
+
+namespace latte {
+namespace {
+
+using namespace std::string_literals;
+namespace fs = std::filesystem;
+
+TEST(Text, IsReadAsEditorsSaveIt) {
+  for (const std::string& saved : {"a\né\n"s,
+                                   "\xef\xbb\xbf"
+                                   "a\r\né\r\n"s,
+                                   "a\ré\r"s,
+                                   "\xff\xfe"
+                                   "a\0\r\0\n\0\xe9\0\n\0"s,
+                                   "\xfe\xff\0a\0\n\0\xe9\0\n"s}) {
+    EXPECT_EQ(CleanText(saved).value(), "a\né\n");
+  }
+  EXPECT_EQ(CleanText("\xff\xfe\x3d\xd8\x00\xde"s).value(), "\U0001F600");
+  EXPECT_TRUE(Fails(CleanText("a\0\n\0"s), kInvalid, "UTF-16 without a byte-order mark"));
+  EXPECT_TRUE(Fails(CleanText("\xff\xfe\x3d\xd8"s), kInvalid, "not valid UTF-16"));
+  EXPECT_TRUE(Fails(CleanText("\xff\xfez"s), kInvalid, "not valid UTF-16"));
+}
+
+TEST(Text, CannotDriveATerminal) {
+  EXPECT_EQ(Quoted("o'\"\x1b[\n"), R"("o'\"\x1b[\n")");
+  EXPECT_LT(Quoted(std::string(10000, 'a')).size(), 400U);
+  EXPECT_EQ(Printable("é\n\x1b\r\xc2\x9b\xff"), "é\n\\x1b\\r\\xc2\\x9b\\xff");
+}
+
+TEST(Pem, RoundTripsEveryLength) {
+  for (size_t size = 0; size < 150; ++size) {
+    const SecretBytes data(size, 0xfb);
+    EXPECT_EQ(DecodePem("X", EncodePem("X", data)).value(), data);
+  }
+}
+
+TEST(Pem, SurvivesMailAndEditors) {
+  const std::string clean = EncodePem("A", Bytes(100, 1)) + EncodePem("B C", Bytes(7, 2));
+  for (const char* line_end : {"\r\n", "  \n\t", "\n\n", " "}) {
+    const std::string saved = "Hello\n" + absl::StrReplaceAll(clean, {{"\n", line_end}}) + "Bye";
+    EXPECT_EQ(NormalizePem(saved).value(), clean);
+  }
+}
+
+TEST(Pem, NamesWhatIsWrong) {
+  const std::string block = EncodePem("A", Bytes(100, 1));
+  EXPECT_TRUE(Fails(DecodePem("A", "hello"), kInvalid, "not a PEM file"));
+  EXPECT_TRUE(Fails(DecodePem("B", block), kInvalid, "but found \"A\""));
+  EXPECT_TRUE(Fails(DecodePem("A", block + block), kInvalid, "keep only one"));
+  EXPECT_TRUE(Fails(DecodePem("A", absl::StrReplaceAll(block, {{"Q", "*"}})), kDataLoss, "base64"));
+  for (size_t size = 11; size < block.size() - 1; ++size) {
+    EXPECT_TRUE(Fails(DecodePem("A", block.substr(0, size)), kDataLoss, "cut short")) << size;
+  }
+}
+
+class Files : public testing::Test {
+ protected:
+  size_t CountFiles() const { return std::distance(fs::directory_iterator(folder_), {}); }
+
+  const std::string folder_ = NewFolder();
+  const std::string path_ = folder_ + "/file";
+};
+
+TEST_F(Files, AreReadUpToTheLimit) {
+  ASSERT_TRUE(WriteFileAtomically(path_, Bytes(100000, 'a')).ok());
+  EXPECT_EQ(ReadFile(path_, 100000).value(), std::string(100000, 'a'));
+  EXPECT_TRUE(Fails(ReadFile(path_, 99999), kInvalid, "over the limit of 99999"));
+  EXPECT_TRUE(Fails(ReadFile("/dev/zero", 100), kInvalid, "over the limit"));
+  EXPECT_TRUE(Fails(ReadFile(folder_, 100), kInvalid, "Is a directory"));
+  EXPECT_TRUE(Fails(ReadFile(path_ + "x", 100), absl::StatusCode::kNotFound, path_ + "x"));
+}
+
+TEST_F(Files, ChangeOnlyOnCommit) {
+  ASSERT_TRUE(WriteFileAtomically(path_, AsBytes("old"), {.mode = 0644}).ok());
+  EXPECT_TRUE(AtomicFile::Create(path_).value().Write(AsBytes("abandoned")).ok());
+  AtomicFile file = AtomicFile::Create(path_).value();
+  ASSERT_TRUE(file.Write(AsBytes("new")).ok());
+  EXPECT_EQ(ReadFile(path_, 10).value(), "old");
+  ASSERT_TRUE(file.Commit().ok());
+  EXPECT_EQ(ReadFile(path_, 10).value(), "new");
+  EXPECT_EQ(fs::status(path_).permissions(), fs::perms(0600));
+  EXPECT_EQ(CountFiles(), 1U);
+}
+
+TEST_F(Files, ThatMustNotReplaceLoseARace) {
+  AtomicFile loser = AtomicFile::Create(path_, {.replace = false}).value();
+  ASSERT_TRUE(WriteFileAtomically(path_, AsBytes("first"), {.replace = false}).ok());
+  EXPECT_TRUE(Fails(loser.Commit(), absl::StatusCode::kAlreadyExists, path_));
+  EXPECT_EQ(ReadFile(path_, 10).value(), "first");
+}
+
+TEST_F(Files, AreWrittenThroughALinkAndNeverOverAPipe) {
+  ASSERT_TRUE(WriteFileAtomically(path_, AsBytes("old")).ok());
+  fs::create_symlink("file", folder_ + "/link");
+  ASSERT_TRUE(WriteFileAtomically(folder_ + "/link", AsBytes("new")).ok());
+  EXPECT_EQ(ReadFile(path_, 10).value(), "new");
+  ASSERT_EQ(mkfifo((folder_ + "/pipe").c_str(), 0600), 0);
+  EXPECT_TRUE(Fails(WriteFileAtomically(folder_ + "/pipe", {}), kInvalid, "not a regular file"));
+}
+
+TEST_F(Files, FoldersAreMadePrivateWithTheirParents) {
+  ASSERT_TRUE(MakeDirectories(folder_ + "/a/b/").ok());
+  EXPECT_EQ(fs::status(folder_ + "/a/b").permissions(), fs::perms(0700));
+  ASSERT_TRUE(WriteFileAtomically(path_, {}).ok());
+  EXPECT_TRUE(Fails(MakeDirectories(path_ + "/c"), absl::StatusCode::kAlreadyExists, path_));
+}
+
+}  // namespace
+}  // namespace latte

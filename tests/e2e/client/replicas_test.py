@@ -1,0 +1,86 @@
+"""One long-lived client while its servers and its certificate change."""
+
+import signal
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from harness import latte as cli
+from harness import wait_for
+from harness.programs import DEADLINE
+from support import import_latte
+
+latte = import_latte()
+
+
+@pytest.fixture
+def replicas(deployment):
+    deployment.init_root().start()
+    first = deployment.server("eng")
+    second = deployment.replica(first)
+    deployment.add_department(first, second)
+    return [first.start(), second.start()]
+
+
+def issued(replica):
+    return replica.metric("latte_extract_duration_seconds_count")
+
+
+def client_and_replicas(deployment, replicas):
+    """A client, the replica that it is using, and the other."""
+    client = latte.Client(
+        deployment.profile("alice@example.com"), timeout=DEADLINE, store_keys=False
+    )
+    client.extract()
+    return client, *sorted(replicas, key=issued, reverse=True)
+
+
+@pytest.mark.parametrize("fault", ["killed", "frozen", "sealed"])
+def test_the_other_replica_takes_over(deployment, replicas, fault):
+    client, used, spare = client_and_replicas(deployment, replicas)
+    before = issued(spare)
+    if fault == "sealed":
+        deployment.operate("seal", "--department=eng", "--server", used.address)
+    else:
+        used.process.send_signal(signal.SIGKILL if fault == "killed" else signal.SIGSTOP)
+    client.extract()
+    assert issued(spare) > before
+    cli("key", "fetch", profile=deployment.profile("bob@example.com"))
+
+
+def test_a_batch_goes_on_elsewhere_without_asking_twice(deployment, replicas):
+    client, used, spare = client_and_replicas(deployment, replicas)
+    requests = [latte.KeyRequest(epoch=epoch) for epoch in range(1, 2001)]
+    with ThreadPoolExecutor(1) as pool:
+        batch = pool.submit(client.extract_batch, requests)
+        wait_for(lambda: issued(used) > 100)
+        used.kill()
+        assert [key.info.epoch for key in batch.result()] == list(range(1, 2001))
+    assert issued(spare) < 2000
+
+
+def test_a_deadline_ends_a_call_and_a_restart_ends_the_trouble(deployment):
+    eng = deployment.start()
+    profile = deployment.profile("alice@example.com")
+    client = latte.Client(profile, timeout=DEADLINE)
+    client.extract()
+    eng.process.send_signal(signal.SIGSTOP)
+    with pytest.raises(latte.UnavailableError, match="Deadline"):
+        latte.Client(profile, timeout=0.5).extract()
+    eng.kill()
+    with pytest.raises(latte.UnavailableError, match=eng.address):
+        client.extract()
+    eng.start()
+    assert client.extract().stored
+
+
+def test_a_renewed_certificate_is_used_without_a_restart(deployment, recwarn):
+    deployment.start()
+    profile, renewed = (deployment.profile(f"{name}@example.com") for name in ("alice", "bob"))
+    client = latte.Client(profile, timeout=DEADLINE)
+    assert client.whoami()[0].sans == ["alice@example.com"]
+
+    (renewed / "cert.pem").replace(profile / "cert.pem")
+    wait_for(lambda: client.whoami()[0].sans == ["alice@example.com"] and len(recwarn) > 0)
+    assert "still using the earlier certificate" in str(recwarn.pop(latte.LatteWarning).message)
+    (renewed / "key.pem").replace(profile / "key.pem")
+    wait_for(lambda: client.whoami()[0].sans == ["bob@example.com"])

@@ -1,0 +1,67 @@
+"""What the client's tests share."""
+
+import importlib.util
+import json
+import shutil
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+
+import grpc
+from harness import latte
+from harness.programs import built
+
+ALICE, BOB = "eng/alice@example.com", "eng/bob@example.com"
+CAROL, DAVE = "sales/carol@sales.example.com", "/dave@hq.example.com"
+
+
+def fresh_copy(profile, folder):
+    """The profile as it was before it fetched or remembered anything."""
+    return Path(shutil.copytree(profile, folder, ignore=shutil.ignore_patterns("keys", "realms")))
+
+
+def encrypt(realm, *names, plaintext=b"hello", options=()):
+    recipients = (f"--recipient={name}" for name in names)
+    return latte("encrypt", "--realm", realm, *recipients, *options, input=plaintext).stdout
+
+
+def as_json(*args, **options):
+    return json.loads(latte(*args, "--json", **options).stdout)
+
+
+def error_of(*args, status, input=b"", **options):
+    """The message of a command that must fail with `status` and print nothing else."""
+    done = latte(*args, status=status, input=input, **options)
+    assert done.stdout == b""
+    assert done.stderr.startswith(b"latte: ")
+    return done.stderr.decode()
+
+
+def import_latte():
+    """The Python package. Outside Bazel's runfiles, its sources and its module are apart."""
+    sys.path.insert(0, str(Path("client/python").absolute()))
+    spec = importlib.util.find_spec("latte")
+    spec.submodule_search_locations.append(str(built("client/python/latte/_native.so").parent))
+    sys.modules["latte"] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(sys.modules["latte"])
+    return sys.modules["latte"]
+
+
+@contextmanager
+def stand_in(server, **replies):
+    """Stops `server`, and answers these RPCs at its address with its certificate."""
+    server.kill()
+    handlers = {
+        name: grpc.unary_unary_rpc_method_handler(lambda *_, reply=reply: reply.SerializeToString())
+        for name, reply in replies.items()
+    }
+    service = grpc.method_handlers_generic_handler("latte.v1.KeyService", handlers)
+    mock = grpc.server(ThreadPoolExecutor(1), [service])
+    pair = [(server.folder / name).read_bytes() for name in ("key.pem", "cert.pem")]
+    mock.add_secure_port(server.address, grpc.ssl_server_credentials([pair]))
+    mock.start()
+    try:
+        yield
+    finally:
+        mock.stop(None).wait()

@@ -1,0 +1,89 @@
+"""The manual's commands run, or at least exist, and its links lead somewhere."""
+
+import contextlib
+import functools
+import os
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from harness import LATTE, LATTE_PKG, Sandbox, run
+from harness.programs import DEADLINE, built
+from pages import blocks, run_script, script_of
+
+PAGES = sorted([*Path().glob("README.md"), *Path("docs").rglob("*.md")])
+RUNNABLE = [page for page in PAGES if any(mark == "run" for _, mark, _ in blocks(page))]
+PROGRAMS = {"latte": LATTE, "latte-pkg": LATTE_PKG, "age-plugin-latte": built("client/age-plugin-latte")}
+# A program's name where a command can start, and its arguments.
+COMMAND = re.compile(r"(?:^|[|(;&]|=\S+ |\bsudo (?:-u \S+ )?) *(latte(?:-pkg)?) ([^|;&()<>#\n]*)", re.M)
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("installed")
+    for kind in ("bin", "python/latte"):
+        (folder / kind).mkdir(parents=True)
+    for name, program in PROGRAMS.items():
+        (folder / "bin" / name).symlink_to(program)
+    for file in {*Path("client/python/latte").glob("*.py"), built("client/python/latte/_native.so")}:
+        (folder / "python/latte" / file.name).symlink_to(file.absolute())
+    return {"PATH": f"{folder}/bin:{os.environ['PATH']}", "PYTHONPATH": folder / "python"}
+
+
+def test_there_are_pages_to_run():
+    assert len(RUNNABLE) >= 3
+
+
+@pytest.mark.parametrize("page", RUNNABLE, ids=str)
+def test_the_marked_blocks_run(page, installed, tmp_path):
+    folder, profile = tmp_path / "work", tmp_path / "no-profile"
+    folder.mkdir()
+    with contextlib.ExitStack() as stack:
+        if "<!-- sandbox -->" in page.read_text():
+            users = ["eng/alice@example.com", "eng/bob@example.com"]
+            sandbox = stack.enter_context(Sandbox(folder / "sandbox", *users))
+            profile = sandbox.users[users[0]]
+            shutil.copy(sandbox.realm, folder)
+            (folder / "report.pdf").write_bytes(os.urandom(100_000))
+        run_script(script_of(page, "run"), folder, installed | {"LATTE_HOME": profile}, 2 * DEADLINE)
+
+
+@functools.cache
+def help_of(program, *words):
+    return run(PROGRAMS[program], *words, "--help").stdout
+
+
+def unknown_words(program, arguments):
+    """The subcommands and options that --help does not know."""
+    words, path = re.sub(r"\"[^\"]*\"|'[^']*'", "TEXT", arguments).split(), []
+    while words and words[0][0] != "-" and "SUBCOMMANDS:" in (text := help_of(program, *path)):
+        if not re.search(rf"^  {re.escape(words[0])} ", text.partition("SUBCOMMANDS:")[2], re.M):
+            return words[:1]
+        path.append(words.pop(0))
+    known = re.findall(r"(?<![\w-])--?[\w-]+", help_of(program, *path).partition("Example:")[0])
+    options = [word.partition("=")[0] for word in words if re.match(r"--?[a-zA-Z]", word)]
+    return [option for option in options if option not in known]
+
+
+def test_an_unknown_command_or_option_is_noticed():
+    assert unknown_words("latte", "key fetch --epoch 3 --ahed=2") == ["--ahed"]
+    assert unknown_words("latte", "key fetsch") == ["fetsch"]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=str)
+def test_every_command_and_option_exists(page):
+    shell = "".join(text for language, _, text in blocks(page) if language in ("sh", "bash", ""))
+    for program, arguments in COMMAND.findall(shell.replace("\\\n", " ")):
+        assert unknown_words(program, arguments) == [], f"{program} {arguments}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=str)
+def test_links_between_pages_lead_somewhere(page):
+    for name, anchor in re.findall(r"\]\(([\w./-]+\.md)?(?:#([\w-]+))?\)", page.read_text()):
+        target = Path(os.path.normpath(page.parent / name)) if name else page
+        if target.parts[0] not in ("README.md", "docs"):
+            continue
+        headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
+        anchors = [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+        assert anchor in ["", *anchors], f"{target} has no #{anchor}"
