@@ -16,8 +16,8 @@ using Weights = ConvolutionPlan::Weights;
 constexpr int kMaxLevels = 3;
 // The relative error that M = 2^74 samples may have at lambda = 128: 1 / sqrt(4 lambda M).
 constexpr double kAllowedError = 0x1p-42 * std::numbers::sqrt2;
-// That of the base table, with room to spare.
-constexpr double kBaseError = 0x1p-48;
+// That of the base table, whose sigma is under 10.
+constexpr double kBaseError = 10 * 0x1p-50;
 
 // The smoothing parameter of the integers, as a standard deviation, for a plan of `levels`, whose
 // relative error is (3 * 2^levels - 2) epsilon + 2^levels kBaseError.

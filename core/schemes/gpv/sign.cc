@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "absl/cleanup/cleanup.h"
+#include "absl/log/absl_check.h"
 #include "core/base/constant_time.h"
 #include "core/schemes/gpv/encoding.h"
 #include "core/schemes/gpv/verify.h"
@@ -9,6 +11,9 @@
 
 namespace latte::gpv {
 namespace {
+
+// Nearly every attempt succeeds, so only a fault can use these up.
+constexpr int kMaxAttempts = 64;
 
 // For a seed or a salt, which is published.
 template <typename Array>
@@ -31,7 +36,8 @@ class GpvKey final : public SigningKey {
 
   Bytes Sign(ByteView message) const override {
     RandomStream random = RandomStream::FromSystem();
-    while (true) {
+    for (int attempt = 0;; ++attempt) {
+      ABSL_CHECK(attempt < kMaxAttempts) << "signing keeps failing; test this machine's memory";
       // Each attempt has its own salt, so that no target ever gets two preimages.
       const auto salt = PublicRandom<Salt>();
       PolynomialRow x = sampler_.Sample(HashToTarget(set_, key_hash_, salt, message), random);
@@ -64,6 +70,7 @@ SecretBytes GenerateKey(const Parameters& set) {
 }
 
 std::unique_ptr<SigningKey> LoadKey(const Parameters& set, ByteView secret_key) {
+  const absl::Cleanup wipe = WipeStack;
   const std::optional<SecretKey> key = DecodeSecretKey(set, secret_key);
   if (!key) return nullptr;
   const gadget::Parameters parameters(set.ring(), set.digits);
@@ -71,11 +78,9 @@ std::unique_ptr<SigningKey> LoadKey(const Parameters& set, ByteView secret_key) 
   if (!trapdoor) return nullptr;
 
   const Polynomial a = ExpandSeed(set, key->seed);
-  auto loaded = std::make_unique<GpvKey>(
+  return std::make_unique<GpvKey>(
       set, Encode(set, PublicKey{key->seed, gadget::PublicRow(parameters, key->columns, a)}),
       gadget::PreimageSampler(*std::move(trapdoor), a));
-  WipeStack();
-  return loaded;
 }
 
 }  // namespace latte::gpv

@@ -12,7 +12,7 @@ namespace latte::ntru_plus_sign {
 namespace {
 
 constexpr int kCoefficientBits = 2;
-// A fifth of all candidates are keys, so only a fault can use these up.
+// About a quarter of all candidates are keys, so only a fault can use these up.
 constexpr int kMaxCandidates = 1000;
 
 size_t SecretKeySize(const Parameters& set) { return 2 * PackedSize(set.degree, kCoefficientBits); }

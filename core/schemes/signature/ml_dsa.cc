@@ -18,6 +18,8 @@ class MlDsa65Key final : public SigningKey {
                MLDSA65_public_from_private(expanded.get(), key_.data()) &&
                CBB_init_fixed(&out, public_key_.data(), public_key_.size()) &&
                MLDSA65_marshal_public_key(&out, expanded.get()));
+    // BoringSSL leaves the seed there.
+    WipeStack();
   }
 
   ByteView public_key() const override { return public_key_; }
@@ -26,6 +28,7 @@ class MlDsa65Key final : public SigningKey {
     Bytes signature(MLDSA65_SIGNATURE_BYTES);
     ABSL_CHECK(
         MLDSA65_sign(signature.data(), key_.data(), message.data(), message.size(), nullptr, 0));
+    WipeStack();
     return signature;
   }
 

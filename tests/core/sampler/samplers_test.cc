@@ -91,7 +91,10 @@ TEST(WindowSampler, ARateThatFollowsSigmaIsCaught) {
 
 TEST(WindowSampler, RefusesAWindowOutsideItsRange) {
   EXPECT_DEATH(WindowSampler({.sigma_min = 2, .base_sigma = 1.65}), "outside the sampler's range");
-  EXPECT_DEATH(CentredSampler(1), "outside the sampler's range");
+  for (const double sigma : {0.0, 1.19, 0x1.01p45, std::nan("")}) {
+    EXPECT_DEATH(CentredSampler{sigma}, "outside the sampler's range");
+  }
+  for (const uint32_t k : {0, (1 << 24) + 1}) EXPECT_DEATH(FacctSampler{k}, "k is outside");
 }
 
 TEST(CentredSampler, IsGaussianAtEveryKeyWidthAndAtItsLimits) {
