@@ -103,6 +103,7 @@ absl::StatusOr<Stanza> StanzaReader::Read() {
     ABSL_ASSIGN_OR_RETURN(const std::string_view line, ReadLine(kColumns));
     ABSL_RETURN_IF_ERROR(Charge(line.size() * 3 / 4));
     text.insert(text.end(), line.begin(), line.end());
+    if (text.size() * 3 / 4 > kMaxBodyBytes) return OverLimit(kMaxBodyBytes, "bytes in a stanza");
     more = line.size() == kColumns;
   }
   std::optional<SecretBytes> body = DecodeBase64(AsText(text));

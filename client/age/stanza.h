@@ -15,6 +15,7 @@ namespace latte::age {
 inline constexpr size_t kMaxStanzas = 4096;
 inline constexpr size_t kMaxArguments = 128;
 inline constexpr size_t kMaxArgumentLineBytes = 16 * 1024;
+inline constexpr size_t kMaxBodyBytes = 1 << 20;
 // The arguments and decoded bodies of all stanzas together.
 inline constexpr size_t kMaxHeaderBytes = 48 << 20;
 

@@ -58,6 +58,8 @@ absl::StatusOr<std::unique_ptr<Output>> Output::Open(const std::optional<std::st
   }
   if (named && !(exists && IsStandardOutput(existing))) {
     output->name_ = *path;
+    // Renaming over a file would ignore its write protection.
+    if (exists && access(path->c_str(), W_OK) != 0) return FileError(errno, "write", *path);
     const bool is_stream = exists && !S_ISREG(existing.st_mode);
     ABSL_RETURN_IF_ERROR(is_stream ? output->OpenStream()
                                    : output->OpenFile(exists ? mode & existing.st_mode : mode));

@@ -79,12 +79,12 @@ absl::Status WhoAmI(const Arguments& arguments) {
   ABSL_ASSIGN_OR_RETURN(const std::vector<CallerInfo> callers, client.WhoAmI());
   std::string text;
   for (const CallerInfo& caller : callers) {
-    absl::StrAppend(&text, "at ", ManagerName(caller.manager), "\n  you are:  ", List(caller.sans),
-                    "\n  roles:    ", List(caller.roles), "\n  keys for: ", List(caller.names),
-                    "\n");
+    absl::StrAppend(&text, "at ", ManagerName(caller.department),
+                    "\n  you are:  ", List(caller.sans), "\n  roles:    ", List(caller.roles),
+                    "\n  keys for: ", List(caller.names), "\n");
   }
   const auto to_json = [](const CallerInfo& caller) {
-    return Json::Object({{"department", caller.manager},
+    return Json::Object({{"department", caller.department},
                          {"sans", Json::Array(caller.sans)},
                          {"roles", Json::Array(caller.roles)},
                          {"names", Json::Array(caller.names)}});

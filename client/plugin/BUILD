@@ -18,10 +18,12 @@ cc_library(
     srcs = [
         "conversation.cc",
         "identity_v1.cc",
+        "profiles.cc",
         "recipient_v1.cc",
     ],
     hdrs = [
         "conversation.h",
+        "profiles.h",
         "state_machines.h",
     ],
     deps = [

@@ -4,7 +4,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "client/plugin/encoding.h"
+#include "client/plugin/profiles.h"
 #include "client/plugin/state_machines.h"
 #include "client/sdk/latte_stanza.h"
 #include "client/sdk/unwrap.h"
@@ -35,11 +35,6 @@ absl::StatusOr<Request> ReadRequest(Conversation& age) {
     request.files[file].push_back(std::move(command));
   }
   return request;
-}
-
-absl::StatusOr<std::shared_ptr<Profile>> OpenIdentity(std::string_view identity) {
-  ABSL_ASSIGN_OR_RETURN(std::string directory, DecodeIdentity(identity));
-  return Profile::Open({.profile = std::move(directory)});
 }
 
 absl::Status Unwrap(Conversation& age, const Profiles& profiles, const std::string& file,

@@ -4,6 +4,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "client/plugin/encoding.h"
+#include "client/plugin/profiles.h"
 #include "client/plugin/state_machines.h"
 #include "client/sdk/latte_stanza.h"
 #include "client/sdk/survey.h"
@@ -18,7 +19,7 @@ struct Target {
 
 absl::StatusOr<Target> TargetOfRecipient(std::string_view text) {
   ABSL_ASSIGN_OR_RETURN(const AgeRecipient recipient, DecodeRecipient(text));
-  ABSL_ASSIGN_OR_RETURN(ProfilePaths paths, FindProfile(""));
+  ABSL_ASSIGN_OR_RETURN(ProfilePaths paths, DefaultProfile());
   const absl::StatusOr<Realm> realm = RealmStore(std::move(paths)).Find(recipient.realm);
   if (!realm.ok()) {
     return absl::NotFoundError(absl::StrCat(
@@ -29,8 +30,7 @@ absl::StatusOr<Target> TargetOfRecipient(std::string_view text) {
 }
 
 absl::StatusOr<Target> TargetOfIdentity(std::string_view text) {
-  ABSL_ASSIGN_OR_RETURN(std::string directory, DecodeIdentity(text));
-  ABSL_ASSIGN_OR_RETURN(const auto profile, Profile::Open({.profile = std::move(directory)}));
+  ABSL_ASSIGN_OR_RETURN(const auto profile, OpenIdentity(text));
   const Realm realm = profile->realm();
   ABSL_ASSIGN_OR_RETURN(const Recipient name, OwnName(*profile, realm, profile->NewDeadline()));
   ABSL_ASSIGN_OR_RETURN(KeyId id, ChooseKey(realm, name.ToString()));

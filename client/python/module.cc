@@ -34,7 +34,8 @@ nb::object ToPython(const KeyInfo& key) {
 }
 
 nb::object ToPython(const UserKey& key) {
-  return nb::make_tuple(ToPython(key.info), key.stored, nb::bytes(key.data.get(), key.size));
+  return nb::make_tuple(ToPython(key.info), key.stored,
+                        nb::bytes(key.secret->data(), key.secret->size()));
 }
 
 nb::object ToPython(const absl::StatusOr<UserKey>& key) {
@@ -42,7 +43,7 @@ nb::object ToPython(const absl::StatusOr<UserKey>& key) {
 }
 
 nb::object ToPython(const CallerInfo& caller) {
-  return nb::make_tuple(caller.manager, caller.sans, caller.roles, caller.names);
+  return nb::make_tuple(caller.department, caller.sans, caller.roles, caller.names);
 }
 
 nb::object ToPython(const ManagerInfo& manager) {

@@ -10,8 +10,6 @@
 namespace latte {
 namespace {
 
-constexpr size_t kMaxCredentialBytes = 4 << 20;
-
 absl::Status CheckNotInAnotherRealm(Profile& profile, const Digest& fingerprint) {
   const absl::StatusOr<Realm> held = profile.realms.Current();
   if (absl::IsNotFound(held.status())) return absl::OkStatus();
@@ -50,15 +48,15 @@ absl::StatusOr<Realm> Download(Profile& profile, const BootstrapOptions& bootstr
 
 absl::Status Copy(const std::string& from, const std::string& to, int mode) {
   if (from.empty()) return absl::OkStatus();
-  ABSL_ASSIGN_OR_RETURN(const SecretBytes contents, ReadSecretFile(from, kMaxCredentialBytes));
+  ABSL_ASSIGN_OR_RETURN(const SecretBytes contents, ReadSecretFile(from, kMaxCertificateFileBytes));
   return WriteFileAtomically(to, contents, {.mode = mode});
 }
 
 // A private key may be the only copy.
 absl::Status CheckKeepsKey(const std::string& from, const std::string& to) {
   if (from.empty() || !FileExists(to)) return absl::OkStatus();
-  ABSL_ASSIGN_OR_RETURN(const SecretBytes given, ReadSecretFile(from, kMaxCredentialBytes));
-  ABSL_ASSIGN_OR_RETURN(const SecretBytes held, ReadSecretFile(to, kMaxCredentialBytes));
+  ABSL_ASSIGN_OR_RETURN(const SecretBytes given, ReadSecretFile(from, kMaxCertificateFileBytes));
+  ABSL_ASSIGN_OR_RETURN(const SecretBytes held, ReadSecretFile(to, kMaxCertificateFileBytes));
   if (given == held) return absl::OkStatus();
   return absl::AlreadyExistsError(
       absl::StrCat(Printable(to), " holds another private key; move it away first"));

@@ -81,6 +81,14 @@ std::optional<ManagerEntry> FindMovedManager(Profile& profile, const Realm& real
   return *entry;
 }
 
+std::shared_ptr<const Bytes> ShareSecret(ByteView secret) {
+  const auto wipe_and_delete = [](Bytes* bytes) {
+    Wipe(bytes->data(), bytes->size());
+    delete bytes;
+  };
+  return std::shared_ptr<Bytes>(new Bytes(secret.begin(), secret.end()), wipe_and_delete);
+}
+
 struct BatchItem {
   KeyQuery query;
   absl::StatusOr<UserKey>* result;
@@ -95,11 +103,11 @@ void FetchBatch(Profile& profile, const Realm& realm, const ManagerEntry& manage
     for (const BatchItem& item : missing) queries.push_back(&item.query);
     absl::Status retry = absl::UnavailableError("the batch ended early");
     const auto on_key = [&](size_t index, absl::StatusOr<IssuedKey> issued) {
-      absl::StatusOr<VerifiedKey> key = Verify(realm, *queries[index], std::move(issued));
+      const absl::StatusOr<VerifiedKey> key = Verify(realm, *queries[index], std::move(issued));
       if (IsRetriable(key.status())) {
         retry = key.status();
       } else if (key.ok()) {
-        *std::exchange(missing[index].result, nullptr) = KeepKey(profile, *std::move(key));
+        *std::exchange(missing[index].result, nullptr) = KeepKey(profile, *key);
       } else {
         *std::exchange(missing[index].result, nullptr) = key.status();
       }
@@ -137,7 +145,7 @@ absl::StatusOr<VerifiedKey> FetchKey(Profile& profile, const Realm& realm, const
   return Verify(realm, query, std::move(issued));
 }
 
-UserKey KeepKey(Profile& profile, VerifiedKey key) {
+UserKey KeepKey(Profile& profile, const VerifiedKey& key) {
   profile.keys.Remember(key.id, key.decryptor);
   bool stored = false;
   if (profile.options.store_keys) {
@@ -145,16 +153,15 @@ UserKey KeepKey(Profile& profile, VerifiedKey key) {
     stored = status.ok();
     if (!stored) profile.Warn(absl::StrCat("the key was not cached: ", status.message()));
   }
-  const auto bytes = std::make_shared<const SecretBytes>(std::move(key.encoded));
-  return {key.id.ToInfo(), stored, {bytes, bytes->data()}, bytes->size()};
+  return {key.id.ToInfo(), stored, ShareSecret(key.encoded)};
 }
 
 absl::StatusOr<UserKey> ExtractKey(Profile& profile, const KeyRequest& request) {
   const Realm realm = profile.realm();
   const Deadline deadline = profile.NewDeadline();
   ABSL_ASSIGN_OR_RETURN(const KeyQuery query, QueryMaker(profile, realm, deadline).Make(request));
-  ABSL_ASSIGN_OR_RETURN(VerifiedKey key, FetchKey(profile, realm, query, deadline));
-  return KeepKey(profile, std::move(key));
+  ABSL_ASSIGN_OR_RETURN(const VerifiedKey key, FetchKey(profile, realm, query, deadline));
+  return KeepKey(profile, key);
 }
 
 std::vector<absl::StatusOr<UserKey>> ExtractKeys(Profile& profile,

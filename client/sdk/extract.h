@@ -20,7 +20,7 @@ absl::StatusOr<VerifiedKey> FetchKey(Profile& profile, const Realm& realm, const
                                      Deadline deadline);
 
 // Caches the key. Failing to store it is a warning, since it can still be used.
-UserKey KeepKey(Profile& profile, VerifiedKey key);
+UserKey KeepKey(Profile& profile, const VerifiedKey& key);
 
 // See Client::Extract and Client::ExtractBatch.
 absl::StatusOr<UserKey> ExtractKey(Profile& profile, const KeyRequest& request);

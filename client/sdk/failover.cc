@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <random>
+#include <set>
 #include <thread>
 
 #include "absl/strings/str_cat.h"
@@ -16,6 +17,12 @@ constexpr std::chrono::milliseconds kFirstPause(100);
 constexpr int kBusyPauseFactor = 4;
 // Doubles with each round, in case the replicas are slow rather than hung.
 constexpr std::chrono::seconds kFirstAttemptLimit(4);
+
+// A fault of that replica, or of what lies between. Another may work, but asking again will not.
+bool IsFault(const absl::Status& status) {
+  return absl::IsInternal(status) || absl::IsUnknown(status) || absl::IsUnimplemented(status) ||
+         absl::IsDataLoss(status);
+}
 
 bool AnyIsBusy(const Failures& failures) {
   return std::ranges::any_of(
@@ -75,12 +82,17 @@ absl::Status Failover::Call(const ManagerEntry& manager, Deadline deadline, Atte
         manager.Describe(), " has no address in the realm file; ask the realm's operator"));
   }
   Failures failures;
+  std::set<std::string> faulty;
   for (int round = 0; round < rounds; ++round) {
-    const std::vector<std::string> order = Order(manager);
+    std::vector<std::string> order = Order(manager);
+    std::erase_if(order, [&](const std::string& address) { return faulty.contains(address); });
     for (size_t i = 0; i < order.size() && Clock::now() < deadline; ++i) {
       absl::Status status =
           attempt(order[i], AttemptDeadline(deadline, round, order.size(), order.size() - i));
-      if (!IsRetriable(status)) {
+      if (IsFault(status)) {
+        faulty.insert(order[i]);
+        if (faulty.size() == manager.addresses.size()) return status;
+      } else if (!IsRetriable(status)) {
         const std::lock_guard lock(mutex_);
         last_to_answer_[manager.department] = order[i];
         return status;

@@ -31,7 +31,8 @@ class Failover {
   using Attempt = absl::FunctionRef<absl::Status(const std::string& address, Deadline deadline)>;
 
   // Tries each of the manager's replicas in each round, until one gives a final answer, which it
-  // returns. Otherwise Unavailable, with what each replica said last.
+  // returns. An internal fault is final once every replica has had one. Otherwise Unavailable, with
+  // what each replica said last.
   absl::Status Call(const ManagerEntry& manager, Deadline deadline, Attempt attempt,
                     int rounds = kDefaultRounds);
 

@@ -92,6 +92,11 @@ class KeySearch {
  private:
   bool finished() const { return result_ || tried_.size() == kMaxFetchesPerFile; }
 
+  // A manager that has had all its retries for one stanza is spared them for the next.
+  bool IsWorthTrying(const KeyId& id) const {
+    return !tried_.contains(id) && !unavailable_.contains(id.recipient.department);
+  }
+
   void LearnOfNewDepartments() {
     const auto known = [&](const LatteStanza& stanza) {
       return realm_.FindManager(stanza.id.recipient.department) != nullptr;
@@ -113,7 +118,7 @@ class KeySearch {
     Managers managers;
     for (const LatteStanza& stanza : stanzas_) {
       const ManagerEntry* manager = realm_.FindManager(stanza.id.recipient.department);
-      if (manager == nullptr || tried_.contains(stanza.id)) continue;
+      if (manager == nullptr || !IsWorthTrying(stanza.id)) continue;
       if (std::ranges::count(managers, manager) == 0) managers.push_back(manager);
     }
     const Callers callers = AskWhoAmI(profile_, managers, deadline_);
@@ -129,7 +134,8 @@ class KeySearch {
   void TryEach(absl::FunctionRef<bool(const Recipient&)> wanted) {
     for (const LatteStanza& stanza : stanzas_) {
       if (finished()) return;
-      if (!wanted(stanza.id.recipient) || !tried_.insert(stanza.id).second) continue;
+      if (!wanted(stanza.id.recipient) || !IsWorthTrying(stanza.id)) continue;
+      tried_.insert(stanza.id);
       const absl::StatusOr<Decryptor> key = Fetch(stanza);
       if (key.ok()) {
         result_ = UnwrapFileKey(stanza, *key);
@@ -151,15 +157,15 @@ class KeySearch {
     }
     const KeyQuery query = {id.realm, id.recipient, id.epoch, id.generation,
                             options_.recovery_reason};
-    absl::StatusOr<VerifiedKey> key = FetchKey(profile_, realm_, query, deadline_);
-    // With no server to judge, the likelier obstacle is the one that the clock shows.
+    const absl::StatusOr<VerifiedKey> key = FetchKey(profile_, realm_, query, deadline_);
     if (IsRetriable(key.status())) {
+      unavailable_.insert(id.recipient.department);
+      // With no server to judge, the likelier obstacle is the one that the clock shows.
       ABSL_RETURN_IF_ERROR(realm_.epochs().CheckStarted(id.epoch, absl::Now()));
     }
     if (!key.ok()) return key.status();
-    Decryptor decryptor = key->decryptor;
-    if (!recovery) KeepKey(profile_, *std::move(key));
-    return decryptor;
+    if (!recovery) KeepKey(profile_, *key);
+    return key->decryptor;
   }
 
   Profile& profile_;
@@ -168,6 +174,7 @@ class KeySearch {
   const DecryptOptions& options_;
   const Deadline deadline_;
   std::set<KeyId> tried_;
+  std::set<std::string> unavailable_;
   std::optional<absl::StatusOr<age::FileKey>> result_;
   absl::Status failure_;
 };

@@ -19,8 +19,9 @@ bool IsHostAndPort(std::string_view address) {
     return absl::ascii_isalnum(c) || c == '.' || c == '-' || c == '_' || (ipv6 && c == ':');
   };
   uint32_t port = 0;
-  return std::ranges::all_of(host, in_host) && std::ranges::all_of(digits, absl::ascii_isdigit) &&
-         absl::SimpleAtoi(digits, &port) && port >= 1 && port <= 65535;
+  return !host.empty() && std::ranges::all_of(host, in_host) &&
+         std::ranges::all_of(digits, absl::ascii_isdigit) && absl::SimpleAtoi(digits, &port) &&
+         port >= 1 && port <= 65535;
 }
 
 }  // namespace latte

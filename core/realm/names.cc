@@ -20,6 +20,8 @@ absl::Status BadCharacter(std::string_view name, size_t position) {
   std::string_view remedy = "use only the ASCII characters of a mail address";
   if (name.find('<') != std::string_view::npos) {
     remedy = "give the address alone, without a display name";
+  } else if (name.find_first_of(",;\t") != std::string_view::npos) {
+    remedy = "give each name on its own, with nothing beside it";
   } else if (!absl::ascii_isascii(name[position]) && name.find('@') < position) {
     remedy = "names are ASCII; write an international domain in its xn-- form";
   }

@@ -76,6 +76,8 @@ absl::StatusOr<std::string> CleanText(std::string_view saved) {
     if (c != '\n' || previous != '\r') text[kept++] = c == '\r' ? '\n' : c;
     previous = c;
   }
+  // The text may be a private key, whose owner wipes only what is left of it.
+  Wipe(text.data() + kept, text.size() - kept);
   text.resize(kept);
   return text;
 }

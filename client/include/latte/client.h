@@ -8,7 +8,6 @@
 #include <functional>
 #include <memory>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,7 +22,7 @@ namespace latte {
 struct Profile;
 
 struct ClientOptions {
-  // Empty means $LATTE_HOME, or else ~/.config/latte.
+  // Empty means $LATTE_HOME, or else $XDG_CONFIG_HOME/latte, or else ~/.config/latte.
   std::string profile{};
   // The deadline for all that one call asks of servers, retries included. A batch gets this long
   // for every 512 keys.
@@ -55,15 +54,13 @@ struct KeyRequest {
   std::string recovery_reason{};
 };
 
-// A verified secret key. Copies share its memory, which the last one wipes.
+// A verified key.
 struct UserKey {
   KeyInfo info;
   // Whether it is now in the profile's cache.
   bool stored = false;
-  std::shared_ptr<const uint8_t> data;
-  size_t size = 0;
-
-  std::span<const uint8_t> secret() const { return {data.get(), size}; }
+  // Wiped when its last owner lets go.
+  std::shared_ptr<const std::vector<uint8_t>> secret;
 };
 
 struct DecryptOptions {
@@ -75,8 +72,8 @@ struct DecryptOptions {
 
 // How one key manager sees the certificate.
 struct CallerInfo {
-  // The department; empty for the root.
-  std::string manager;
+  // Empty for the root.
+  std::string department;
   std::vector<std::string> sans;
   std::vector<std::string> roles;
   // The names whose keys the caller may fetch there.

@@ -33,7 +33,7 @@ class Sender {
   // or from comparing realm().fingerprint with one that you know.
   static absl::StatusOr<Sender> FromRealmFile(const std::string& path);
   static absl::StatusOr<Sender> FromRealmPem(std::string_view pem);
-  // An empty `profile` means $LATTE_HOME, or else ~/.config/latte.
+  // An empty `profile` means $LATTE_HOME, or else $XDG_CONFIG_HOME/latte, or else ~/.config/latte.
   static absl::StatusOr<Sender> FromProfile(const std::string& profile = "");
 
   RealmInfo realm() const;

@@ -57,7 +57,7 @@ class UserKey:
 class CallerInfo:
     """How one key manager sees a certificate. `names` are those whose keys it may fetch."""
 
-    manager: str
+    department: str
     sans: list[str]
     roles: list[str]
     names: list[str]

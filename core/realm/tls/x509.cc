@@ -118,7 +118,7 @@ absl::StatusOr<std::vector<Certificate>> ReadChainOf(const EVP_PKEY& key, const 
   ERR_clear_error();
   if (leaf == chain.end()) {
     return absl::InvalidArgumentError(
-        absl::StrCat(file, ": the certificate does not match the private key"));
+        absl::StrCat(file, ": the certificate does not match the private key; replace both"));
   }
   std::rotate(chain.begin(), leaf, leaf + 1);
   return chain;

@@ -154,11 +154,9 @@ TEST(AgeFile, HasLimitsOnItsHeader) {
   EXPECT_TRUE(
       Fails(with({{std::vector<std::string>(kMaxArguments + 1, "a")}}), kInvalid, "128 arg"));
   EXPECT_TRUE(Fails(with({{{std::string(kMaxArgumentLineBytes, 'a')}}}), kDataLoss, "too long"));
-
-  std::string endless = "age-encryption.org/v1\n-> a\n";
-  const std::string line = std::string(64, 'A') + "\n";
-  for (size_t size = 0; size <= kMaxHeaderBytes; size += 48) endless += line;
-  EXPECT_TRUE(Fails(Decrypt(endless), kInvalid, "over the limit of 50331648 bytes"));
+  EXPECT_TRUE(with({{{"a"}, SecretBytes(kMaxBodyBytes)}}).ok());
+  EXPECT_TRUE(Fails(with({{{"a"}, SecretBytes(kMaxBodyBytes + 1)}}), kInvalid,
+                    "1048576 bytes in a stanza"));
 }
 
 }  // namespace

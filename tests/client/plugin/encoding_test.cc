@@ -1,10 +1,16 @@
 #include "client/plugin/encoding.h"
 
 #include "client/plugin/bech32.h"
+#include "core/realm/files.h"
 #include "tests/core/realm/fixtures.h"
 
 namespace latte::plugin {
 namespace {
+
+std::string Golden(const std::string& name) {
+  const std::string line = ReadFile("tests/client/plugin/golden/" + name, 1000).value();
+  return line.substr(0, line.find('\n'));
+}
 
 // The example of an identity in the age specification, whose 32 bytes are all 0x42.
 TEST(Bech32, AgreesWithAge) {
@@ -19,8 +25,8 @@ TEST(Bech32, RoundTripsEveryLength) {
 }
 
 TEST(AgeRecipient, OfTheFirstReleaseStillReads) {
-  const AgeRecipient recipient = DecodeRecipient(
-      "age1latte1q8pucggt6245evll2qemuf3k6heqt0lxywxx53kupw34wnt09funzetwvuhkzmrfvdj5qetcv9khqmr99e3k7mgvxpx3t").value();
+  const AgeRecipient recipient = DecodeRecipient(Golden("recipient.txt")).value();
+  EXPECT_EQ(EncodeRecipient(recipient), Golden("recipient.txt"));
   EXPECT_EQ(FormatFingerprint(recipient.realm),
             "c3cc210bd2ab4cb3ff5033be2636d5f205bfe6238c6a46dc0ba3574d6f2a7931");
   EXPECT_EQ(recipient.name, "eng/alice@example.com");
@@ -43,7 +49,7 @@ TEST(AgeRecipient, RefusesEveryTypoAndCut) {
 }
 
 TEST(AgeIdentity, HoldsAnAbsolutePath) {
-  const char* golden = "AGE-PLUGIN-LATTE-1QYHKSMMDV5HH5M7R4VNVJGGR";
+  const std::string golden = Golden("identity.txt");
   EXPECT_EQ(EncodeIdentity("/home/zoë"), golden);
   EXPECT_EQ(DecodeIdentity(golden).value(), "/home/zoë");
   EXPECT_TRUE(Fails(DecodeIdentity(EncodeIdentity("relative")), kInvalid, "not a Latte identity"));

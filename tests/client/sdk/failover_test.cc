@@ -56,6 +56,24 @@ TEST_F(Replicas, ARefusalIsFinal) {
   EXPECT_EQ(asked_.size(), 1U);
 }
 
+TEST_F(Replicas, ABrokenOneIsLeftForOneThatWorks) {
+  answers_["a:1"] = absl::OkStatus();
+  ASSERT_TRUE(Call(failover_).ok());
+  answers_ = {{"a:1", absl::InternalError("broken")}, {"b:1", absl::OkStatus()}};
+  EXPECT_TRUE(Call(failover_).ok());
+  EXPECT_TRUE(Call(failover_).ok());
+  EXPECT_EQ(asked_, std::vector<std::string>{"b:1"});
+}
+
+TEST_F(Replicas, ABrokenOneIsAskedOnlyOnce) {
+  answers_["a:1"] = absl::InternalError("broken");
+  EXPECT_TRUE(Fails(Call(failover_, 2), absl::StatusCode::kUnavailable, "a:1: broken"));
+  EXPECT_EQ(asked_.size(), 5U);
+  answers_["b:1"] = answers_["c:1"] = absl::InternalError("broken");
+  EXPECT_TRUE(Fails(Call(failover_, 5), absl::StatusCode::kInternal, "broken"));
+  EXPECT_EQ(asked_.size(), 3U);
+}
+
 TEST_F(Replicas, GivingUpSaysWhatEachSaid) {
   answers_["c:1"] = absl::ResourceExhaustedError("queue full");
   const absl::Status status = Call(failover_, 2);

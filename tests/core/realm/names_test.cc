@@ -31,6 +31,8 @@ TEST(Names, RefusalNamesTheCharacter) {
   EXPECT_TRUE(Fails(CanonicalName("a\u200b@example.com"), kInvalid, "invisible character U+200B"));
   EXPECT_TRUE(Fails(CanonicalName("a\xe9@example.com"), kInvalid, "the byte 0xE9"));
   EXPECT_TRUE(Fails(CanonicalName("Al <a@example.com>"), kInvalid, "without a display name"));
+  EXPECT_TRUE(
+      Fails(CanonicalName("a@example.com; b@example.com"), kInvalid, "each name on its own"));
 }
 
 TEST(Names, HaveALimit) {

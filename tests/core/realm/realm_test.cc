@@ -90,6 +90,7 @@ TEST_F(RealmFile, BreaksNoRule) {
       {[](auto& c) { c.managers[1].addresses = {"unix:/run/x"}; }, "HOST:PORT"},
       {[](auto& c) { c.managers[1].addresses = {"host:65536"}; }, "HOST:PORT"},
       {[](auto& c) { c.managers[1].addresses = {"host"}; }, "HOST:PORT"},
+      {[](auto& c) { c.managers[1].addresses = {"[]:1"}; }, "HOST:PORT"},
       {[](auto& c) { c.managers[1].san = ""; }, "SAN is missing"},
       {[](auto& c) { c.managers[1].mail_domains = {"*.example.com"}; }, "mail domain"},
       {[](auto& c) { c.managers.resize(1001); }, "more than 1000"},

@@ -22,6 +22,7 @@ PYTHON = ["//client/python:package"]
     ("files_test", []),
     ("golden_test", glob(["golden/**"])),
     ("keys_test", []),
+    ("limits_test", []),
     ("plain_api_test", []),
     ("profile_test", []),
     ("python_test", PYTHON),
@@ -36,4 +37,21 @@ e2e_test(
         ":support",
     ],
     tags = ["needs-debian"],
+)
+
+e2e_test(
+    name = "shells_test",
+    data = [":support"],
+    tags = ["needs-debian"],
+)
+
+sh_binary(
+    name = "client_bench",
+    srcs = ["@e2e_tools//:run"],
+    args = ["python -B $(rootpath client_bench.py)"],
+    data = [
+        "client_bench.py",
+        "//tests/e2e:harness",
+    ],
+    tags = ["manual"],
 )

@@ -53,6 +53,18 @@ def test_a_sender_needs_only_the_realm_file(age, sandbox, alice, tmp_path):
     assert latte("decrypt", profile=alice, input=file).stdout == b"hello"
 
 
+def test_a_relative_profile_is_refused(age, alice):
+    relative = os.path.relpath(alice)
+    for arguments in (["-r", recipient(alice, ALICE)], ["-e", "-j", "latte"]):
+        assert b"absolute path" in age(*arguments, profile=relative, status=1).stderr
+
+
+def test_an_identity_file_as_windows_saves_it(age, sandbox, alice):
+    file = identity_file(alice)
+    file.write_text(f"# Alice\n\n{file.read_text()}", newline="\r\n")
+    assert age("-d", "-i", file, input=encrypt(sandbox.realm, ALICE)).stdout == b"hello"
+
+
 def test_an_identity_is_a_recipient_too(age, alice):
     file = age("-e", "-i", identity_file(alice), input=b"hello").stdout
     assert [each["name"] for each in as_json("inspect", input=file)["recipients"]] == [ALICE]

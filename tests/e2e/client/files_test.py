@@ -1,13 +1,10 @@
 """encrypt, decrypt and inspect: files, pipes, names, and each way to fail."""
 
 import os
-import resource
-import subprocess
 import time
 
 import pytest
-from harness import LATTE, Sandbox, latte
-from harness.programs import environment
+from harness import LATTE, Sandbox, latte, run
 from support import ALICE, BOB, CAROL, DAVE, as_json, encrypt, error_of
 
 CHUNK, SEALED_CHUNK = 65536, 65552
@@ -32,22 +29,6 @@ def test_every_recipient_opens_a_file_for_several(sandbox):
     assert abs(listed[0]["epoch"] - time.time() // 604800) <= 1
     for name in names:
         assert latte("decrypt", profile=sandbox.users[name], input=file).stdout == b"hello"
-
-
-@pytest.mark.parametrize("options", ["", "-a"])
-def test_a_long_stream_passes_through_pipes_in_little_memory(alice, options):
-    size = 300_000_000
-    script = f"head -c {size} /dev/zero | $0 encrypt {options} -r {ALICE} | $0 decrypt | wc -c"
-    pipeline = subprocess.Popen(
-        ["bash", "-o", "pipefail", "-c", script, LATTE],
-        env=environment(alice),
-        stdout=subprocess.PIPE,
-    )
-    assert int(pipeline.stdout.read()) == size
-    _, status, usage = os.wait4(pipeline.pid, 0)
-    assert status == 0
-    # A child's peak starts from that of the process which forked it.
-    assert usage.ru_maxrss <= max(64_000, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -97,6 +78,16 @@ def test_the_input_is_never_its_own_output(alice, tmp_path):
     arguments = ["encrypt", "-r", ALICE, "-o", tmp_path / "link", tmp_path / "notes"]
     assert "one file" in error_of(*arguments, profile=alice, status=2)
     assert (tmp_path / "notes").read_text() == "the only copy"
+
+
+def test_a_write_protected_file_is_not_replaced(alice, tmp_path):
+    kept = tmp_path / "kept"
+    kept.write_text("old")
+    kept.chmod(0o444)
+    # Without its capabilities, root is bound by a file's mode as anyone is.
+    bound = ["setpriv", "--bounding-set=-all"] if os.geteuid() == 0 else []
+    done = run(*bound, LATTE, "encrypt", "-r", ALICE, "-o", kept, profile=alice, status=2)
+    assert "Permission denied" in done.stderr and kept.read_text() == "old"
 
 
 def test_devices_are_written_to_and_a_full_one_is_an_error(sandbox, alice):

@@ -1,14 +1,10 @@
 """Fetching, caching and pruning keys."""
 
-import re
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
 
 from harness import latte
-from support import ALICE, BOB, as_json, encrypt, error_of, stand_in
-
-
-def extracts(sandbox):
-    return len(sandbox.departments["eng"].audit(rpc="Extract"))
+from support import ALICE, BOB, as_json, encrypt, error_of, extracts, stand_in
 
 
 def cached_epochs(profile):
@@ -70,15 +66,6 @@ def test_fetch_always_asks_and_the_server_decides(sandbox, alice):
         assert "out of range" in error_of("key", "fetch", "--epoch", epoch, profile=alice, status=2)
 
 
-def test_forged_stanzas_cause_few_requests(sandbox, alice):
-    file = encrypt(sandbox.realm, ALICE)
-    stanza = re.search(rb"-> .*?\n(?=---)", file, re.DOTALL)[0]
-    forged = b"".join(re.sub(rb"\d+\n", b"%d\n" % (9000 + i), stanza, count=1) for i in range(200))
-    before = extracts(sandbox)
-    error_of("decrypt", profile=alice, input=file.replace(stanza, forged), status=4)
-    assert extracts(sandbox) == before + 4
-
-
 def test_prune_takes_past_epochs_or_what_it_is_told(alice):
     now = as_json("key", "fetch", profile=alice)["keys"][0]["epoch"]
     latte("key", "fetch", "--epoch", now - 3, "--ahead=2", profile=alice)
@@ -136,3 +123,24 @@ def test_a_wrong_key_from_a_server_is_not_cached(deployment):
     with stand_in(eng, Extract=bobs):
         assert "sent a bad key" in error_of("key", "fetch", profile=alice, status=6)
     assert cached_epochs(alice) == []
+
+
+def test_a_file_from_a_sender_whose_clock_is_two_minutes_fast(deployment):
+    deployment.start("--epoch-seconds=60")
+    alice = deployment.profile("alice@example.com")
+    senders_time = (datetime.now(UTC) + timedelta(minutes=2)).isoformat()
+    file = encrypt(deployment.realm, ALICE, options=["--epoch", senders_time])
+    assert latte("decrypt", profile=alice, input=file).stdout == b"hello"
+
+
+def test_each_mail_san_opens_its_files_and_the_common_name_none(deployment):
+    deployment.init_root(domains=["example.com", "xn--strae-oqa.de"]).start()
+    sans = ["Bob@Example.com", "o'brien+x@xn--strae-oqa.de"]
+    bob = deployment.profile(*sans, common_name="alice@example.com")
+    for name in sans:
+        assert (
+            latte("decrypt", profile=bob, input=encrypt(deployment.realm, name)).stdout == b"hello"
+        )
+    file = encrypt(deployment.realm, "alice@example.com")
+    assert "not a recipient" in error_of("decrypt", profile=bob, input=file, status=3)
+    assert "several names" in error_of("key", "fetch", profile=bob, status=2)

@@ -3,7 +3,9 @@
 import shutil
 import time
 
+import pytest
 from harness import Authority, key_pb, latte, wait_for
+from harness.server import free_address
 from support import ALICE, as_json, encrypt, error_of, stand_in
 
 
@@ -49,6 +51,22 @@ def test_whoami(sandbox, alice):
         {"department": "eng", "sans": ["alice@example.com"], "roles": ["user"], "names": [ALICE]}
     ]
     assert latte("whoami", profile=sandbox.operator).stdout.count("roles:    operator") == 3
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_profile_as_windows_saves_it(sandbox, alice, encoding):
+    for file in alice.glob("*.pem"):
+        file.write_text(
+            f"Bag Attributes: Zoë\n{file.read_text()}\nThe end", encoding, newline="\r\n"
+        )
+    assert latte("decrypt", profile=alice, input=encrypt(sandbox.realm, ALICE)).stdout == b"hello"
+
+
+def test_a_proxy_is_not_used_for_this_machine(alice, monkeypatch):
+    for name in ("no_proxy", "no_grpc_proxy"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("grpc_proxy", f"http://{free_address()}")
+    assert ALICE in latte("whoami", profile=alice).stdout
 
 
 def test_a_fetch_picks_up_a_new_realm_file_for_good(deployment):
@@ -116,7 +134,7 @@ def test_doctor_says_what_to_fix(deployment, tmp_path):
     eng.kill()
     assert eng.address in findings(alice, 5)["server"]
     shutil.copy(expired / "key.pem", alice)
-    assert "key.pem" in findings(alice, 2)["certificate"]
+    assert "does not match the private key" in findings(alice, 2)["certificate"]
 
 
 def test_doctor_compares_the_clock_with_the_servers(deployment):

@@ -84,3 +84,19 @@ def test_a_renewed_certificate_is_used_without_a_restart(deployment, recwarn):
     assert "still using the earlier certificate" in str(recwarn.pop(latte.LatteWarning).message)
     (renewed / "key.pem").replace(profile / "key.pem")
     wait_for(lambda: client.whoami()[0].sans == ["bob@example.com"])
+
+
+def test_a_mounted_secret_whose_link_is_swapped(deployment, tmp_path):
+    deployment.start()
+    first, second = (deployment.profile(f"{name}@example.com") for name in ("alice", "bob"))
+    mount = tmp_path / "mount"
+    mount.mkdir()
+    (mount / "..data").symlink_to(first)
+    for file in first.iterdir():
+        (mount / file.name).symlink_to(f"..data/{file.name}")
+    client = latte.Client(mount, timeout=DEADLINE)
+    assert client.whoami()[0].sans == ["alice@example.com"]
+
+    (mount / "..new").symlink_to(second)
+    (mount / "..new").replace(mount / "..data")
+    wait_for(lambda: client.whoami()[0].sans == ["bob@example.com"])

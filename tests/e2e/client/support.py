@@ -2,18 +2,27 @@
 
 import importlib.util
 import json
+import re
 import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import grpc
-from harness import latte
+from harness import LATTE, latte, run
 from harness.programs import built
 
 ALICE, BOB = "eng/alice@example.com", "eng/bob@example.com"
 CAROL, DAVE = "sales/carol@sales.example.com", "/dave@hq.example.com"
+# What follows `latte `, and what Tab should offer.
+COMPLETIONS = [
+    ("d", "decrypt doctor"),
+    ("key ", "fetch list prune"),
+    ("key fetch --a", "--ahead"),
+    ("decrypt ", ""),
+]
 
 
 def fresh_copy(profile, folder):
@@ -38,6 +47,19 @@ def error_of(*args, status, input=b"", **options):
     return done.stderr.decode()
 
 
+def extracts(sandbox):
+    return len(sandbox.departments["eng"].audit(rpc="Extract"))
+
+
+def capped(script, profile=None, *, status=0, megabytes=96):
+    """Runs bash, giving each process this much writable memory and 30 seconds of CPU time."""
+    # A sanitizer reserves terabytes before the program starts.
+    sanitized = re.search(rb"__[at]san_init", LATTE.read_bytes())
+    caps = f"ulimit -t 30 -d {'unlimited' if sanitized else megabytes * 1024}"
+    setup = f'{caps}; set -o pipefail; PATH="{LATTE.parent}:$PATH"'
+    return run("bash", "-c", f"{setup}; {script}", profile=profile, status=status)
+
+
 def import_latte():
     """The Python package. Outside Bazel's runfiles, its sources and its module are apart."""
     sys.path.insert(0, str(Path("client/python").absolute()))
@@ -50,11 +72,21 @@ def import_latte():
 
 @contextmanager
 def stand_in(server, **replies):
-    """Stops `server`, and answers these RPCs at its address with its certificate."""
+    """Stops `server`, and answers these RPCs at its address with its certificate.
+
+    A reply of None is UNAVAILABLE. It yields the names of the RPCs called so far.
+    """
     server.kill()
+    calls = []
+
+    def answer(name, _request, context):
+        calls.append(name)
+        if replies[name] is None:
+            context.abort(grpc.StatusCode.UNAVAILABLE, "sealed")
+        return replies[name].SerializeToString()
+
     handlers = {
-        name: grpc.unary_unary_rpc_method_handler(lambda *_, reply=reply: reply.SerializeToString())
-        for name, reply in replies.items()
+        name: grpc.unary_unary_rpc_method_handler(partial(answer, name)) for name in replies
     }
     service = grpc.method_handlers_generic_handler("latte.v1.KeyService", handlers)
     mock = grpc.server(ThreadPoolExecutor(1), [service])
@@ -62,6 +94,6 @@ def stand_in(server, **replies):
     mock.add_secure_port(server.address, grpc.ssl_server_credentials([pair]))
     mock.start()
     try:
-        yield
+        yield calls
     finally:
         mock.stop(None).wait()

@@ -11,7 +11,7 @@ import subprocess
 import pytest
 from harness import LATTE, latte, run, wait_for
 from harness.programs import DEADLINE, environment
-from support import ALICE, encrypt
+from support import ALICE, COMPLETIONS, encrypt
 
 
 @contextlib.contextmanager
@@ -92,15 +92,7 @@ def test_an_interrupted_command_leaves_no_output(sandbox, alice, tmp_path, how):
     assert list(folder.iterdir()) == []
 
 
-@pytest.mark.parametrize(
-    ("typed", "offered"),
-    [
-        ("d", "decrypt doctor"),
-        ("key ", "fetch list prune"),
-        ("key fetch --a", "--ahead"),
-        ("decrypt ", ""),
-    ],
-)
+@pytest.mark.parametrize(("typed", "offered"), COMPLETIONS)
 def test_bash_completes_commands_and_options(tmp_path, typed, offered):
     (tmp_path / "script").write_text(latte("completion", "bash").stdout)
     press_tab = (

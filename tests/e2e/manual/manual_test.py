@@ -14,9 +14,15 @@ from pages import blocks, run_script, script_of
 
 PAGES = sorted([*Path().glob("README.md"), *Path("docs").rglob("*.md")])
 RUNNABLE = [page for page in PAGES if any(mark == "run" for _, mark, _ in blocks(page))]
-PROGRAMS = {"latte": LATTE, "latte-pkg": LATTE_PKG, "age-plugin-latte": built("client/age-plugin-latte")}
+PROGRAMS = {
+    "latte": LATTE,
+    "latte-pkg": LATTE_PKG,
+    "age-plugin-latte": built("client/age-plugin-latte"),
+}
 # A program's name where a command can start, and its arguments.
-COMMAND = re.compile(r"(?:^|[|(;&]|=\S+ |\bsudo (?:-u \S+ )?) *(latte(?:-pkg)?) ([^|;&()<>#\n]*)", re.M)
+COMMAND = re.compile(
+    r"(?:^|[|(;&]|=\S+ |\bsudo (?:-u \S+ )?) *(latte(?:-pkg)?) ([^|;&()<>#\n]*)", re.M
+)
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +32,10 @@ def installed(tmp_path_factory):
         (folder / kind).mkdir(parents=True)
     for name, program in PROGRAMS.items():
         (folder / "bin" / name).symlink_to(program)
-    for file in {*Path("client/python/latte").glob("*.py"), built("client/python/latte/_native.so")}:
+    for file in {
+        *Path("client/python/latte").glob("*.py"),
+        built("client/python/latte/_native.so"),
+    }:
         (folder / "python/latte" / file.name).symlink_to(file.absolute())
     return {"PATH": f"{folder}/bin:{os.environ['PATH']}", "PYTHONPATH": folder / "python"}
 
@@ -46,7 +55,9 @@ def test_the_marked_blocks_run(page, installed, tmp_path):
             profile = sandbox.users[users[0]]
             shutil.copy(sandbox.realm, folder)
             (folder / "report.pdf").write_bytes(os.urandom(100_000))
-        run_script(script_of(page, "run"), folder, installed | {"LATTE_HOME": profile}, 2 * DEADLINE)
+        run_script(
+            script_of(page, "run"), folder, installed | {"LATTE_HOME": profile}, 2 * DEADLINE
+        )
 
 
 @functools.cache
@@ -85,5 +96,7 @@ def test_links_between_pages_lead_somewhere(page):
         if target.parts[0] not in ("README.md", "docs"):
             continue
         headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
-        anchors = [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+        anchors = [
+            re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings
+        ]
         assert anchor in ["", *anchors], f"{target} has no #{anchor}"

@@ -49,7 +49,13 @@ def test_dpkg_installs_the_deb_and_it_runs_the_main_job():
         database = root / "var/lib/dpkg"
         database.mkdir(parents=True)
         (database / "status").write_text(run("dpkg-query", "--status", "libc6").stdout)
-        dpkg = ["env", "PATH=/usr/sbin:/usr/bin:/sbin:/bin", "dpkg", f"--root={root}", f"--log={root}/log"]
+        dpkg = [
+            "env",
+            "PATH=/usr/sbin:/usr/bin:/sbin:/bin",
+            "dpkg",
+            f"--root={root}",
+            f"--log={root}/log",
+        ]
         run(*dpkg, "--force-not-root", "--install", built("deploy/packages/latte-pkg_amd64.deb"))
         assert run(*dpkg, "--verify", "latte-pkg").stdout == ""
         assert (root / "usr/lib/systemd/system/latte-pkg@.service").exists()
@@ -59,7 +65,11 @@ def test_dpkg_installs_the_deb_and_it_runs_the_main_job():
 def offline_bazel(folder):
     """A `bazel` for the system's compiler, with our stand-ins for the rules it would download."""
     stubs = CHECKOUT / "bazel/stubs"
-    rules = {"rules_cc": "rules_cc", "rules_python": "rules_python", "rules_java_builtin": "rules_java"}
+    rules = {
+        "rules_cc": "rules_cc",
+        "rules_python": "rules_python",
+        "rules_java_builtin": "rules_java",
+    }
     options = [f"--override_repository={name}={stubs / stub}" for name, stub in rules.items()]
     options += ["--noenable_bzlmod", "--experimental_repository_disable_download"]
     start = [f"{CHECKOUT}/bazelw", "--batch", f"--output_base={folder}/output"]

@@ -45,5 +45,9 @@ def run_as_stranger(script, programs):
     with open_folder() as folder:
         (folder / "work").mkdir()
         (folder / "work").chmod(0o777)
-        settings = {"PROGRAMS": programs, "SCRIPT": script, "INSIDE": f"{hide} && exec {become} {inner}"}
+        settings = {
+            "PROGRAMS": programs,
+            "SCRIPT": script,
+            "INSIDE": f"{hide} && exec {become} {inner}",
+        }
         return run_script(f'{enter} sh -c "$INSIDE"', folder / "work", settings, DEADLINE)
