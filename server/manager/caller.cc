@@ -45,9 +45,12 @@ absl::Status CheckNotRevoked(Manager& manager, const std::string& address, absl:
                         FromStore(store::FindRevocation(manager.store(), name)));
   if (!revocation) return absl::OkStatus();
   if (!revocation->open_from_epoch) return absl::PermissionDeniedError(name + " is revoked");
-  const absl::Time revoked_at = absl::FromUnixSeconds(revocation->revoked_at);
+  const bool is_successors = revocation->refuses_earlier_certificates;
+  if (!is_successors && !revocation->handover) return absl::OkStatus();
+  const absl::Time revoked_at = absl::FromUnixSeconds(
+      is_successors ? revocation->revoked_at : revocation->handover->revoked_at);
   // Both are in whole seconds, so a tie may be a certificate from just before.
-  if (!revocation->refuses_earlier_certificates || issued > revoked_at) return absl::OkStatus();
+  if (issued > revoked_at) return absl::OkStatus();
   return absl::PermissionDeniedError(absl::StrCat(name, " was revoked at ", FormatUtc(revoked_at),
                                                   ", and needs a certificate dated after that"));
 }

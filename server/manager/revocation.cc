@@ -53,6 +53,17 @@ absl::Status ReportReach(Manager& manager, const Realm& realm, const Recipient& 
   return absl::OkStatus();
 }
 
+// Nothing that `earlier` held against a leaver is lost, even if the clock has stepped back.
+store::Revocation RevokedAgain(const store::Revocation& earlier, absl::Time now, uint64_t epoch) {
+  store::Revocation next = {.revoked_at = std::max(earlier.revoked_at, absl::ToUnixSeconds(now)),
+                            .revoked_in_epoch = std::max(earlier.revoked_in_epoch, epoch),
+                            .handover = earlier.handover};
+  if (earlier.open_from_epoch && earlier.refuses_earlier_certificates) {
+    next.handover = store::Handover{earlier.revoked_at, *earlier.open_from_epoch};
+  }
+  return next;
+}
+
 // No earlier holder of the name has a key for it, and no file for it was meant for one.
 absl::StatusOr<uint64_t> FirstCleanEpoch(store::Reader& reader, const std::string& name,
                                          const store::Revocation& revocation) {
@@ -80,10 +91,11 @@ absl::Status Revoke(Manager& manager, const v1::RevokeRequest& request,
   }
   const absl::Time now = absl::Now();
   ABSL_ASSIGN_OR_RETURN(event.epoch, realm.epochs().At(now));
-  ABSL_RETURN_IF_ERROR(manager.store().Write([&](store::Transaction& transaction) {
+  ABSL_RETURN_IF_ERROR(manager.store().Write([&](store::Transaction& transaction) -> absl::Status {
+    ABSL_ASSIGN_OR_RETURN(const auto earlier, store::FindRevocation(transaction, event.identity));
     return store::PutRevocation(
         transaction, event.identity,
-        {.revoked_at = absl::ToUnixSeconds(now), .revoked_in_epoch = *event.epoch});
+        RevokedAgain(earlier.value_or(store::Revocation()), now, *event.epoch));
   }));
   response.set_name(event.identity);
   return ReportReach(manager, realm, person, response);
@@ -101,6 +113,9 @@ absl::Status Reinstate(Manager& manager, const v1::ReinstateRequest& request,
     ABSL_ASSIGN_OR_RETURN(const uint64_t clean, FirstCleanEpoch(transaction, name, *revocation));
     event.epoch = request.has_from_epoch() ? request.from_epoch() : clean;
     ABSL_RETURN_IF_ERROR(realm.epochs().CheckRange(*event.epoch));
+    if (request.same_person() && revocation->handover) {
+      event.epoch = std::max(*event.epoch, revocation->handover->first_epoch);
+    }
     revocation->open_from_epoch = event.epoch;
     revocation->refuses_earlier_certificates = !request.same_person();
     return store::PutRevocation(transaction, name, *revocation);

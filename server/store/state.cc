@@ -67,14 +67,20 @@ absl::Status ForEachRealm(Reader& reader,
 }
 
 absl::StatusOr<Revocation> ParseRevocation(std::string_view value) {
-  const std::vector<std::string_view> words = absl::StrSplit(value, absl::MaxSplits(' ', 4));
+  const std::vector<std::string_view> words = absl::StrSplit(value, absl::MaxSplits(' ', 6));
   Revocation revocation;
-  if (words.size() != 5 || words[0] != kRevocationVersion ||
+  if ((words.size() != 5 && words.size() != 7) || words[0] != kRevocationVersion ||
       !absl::SimpleAtoi(words[1], &revocation.revoked_at) ||
       !absl::SimpleAtoi(words[2], &revocation.revoked_in_epoch) ||
       !absl::SimpleAtob(words[3], &revocation.refuses_earlier_certificates) ||
       (words[4] != kNeverOpen &&
        !absl::SimpleAtoi(words[4], &revocation.open_from_epoch.emplace()))) {
+    return Damaged("revocation");
+  }
+  if (words.size() == 5) return revocation;
+  Handover& handover = revocation.handover.emplace();
+  if (!absl::SimpleAtoi(words[5], &handover.revoked_at) ||
+      !absl::SimpleAtoi(words[6], &handover.first_epoch)) {
     return Damaged("revocation");
   }
   return revocation;
@@ -91,10 +97,13 @@ absl::Status PutRevocation(Transaction& transaction, std::string_view name,
   const std::string open_from = revocation.open_from_epoch
                                     ? absl::StrCat(*revocation.open_from_epoch)
                                     : std::string(kNeverOpen);
-  return Put(
-      transaction, Kind::kRevocation, name,
+  std::string value =
       absl::StrCat(kRevocationVersion, " ", revocation.revoked_at, " ", revocation.revoked_in_epoch,
-                   " ", revocation.refuses_earlier_certificates ? "1 " : "0 ", open_from));
+                   " ", revocation.refuses_earlier_certificates ? "1 " : "0 ", open_from);
+  if (const std::optional<Handover>& handover = revocation.handover) {
+    absl::StrAppend(&value, " ", handover->revoked_at, " ", handover->first_epoch);
+  }
+  return Put(transaction, Kind::kRevocation, name, value);
 }
 
 absl::StatusOr<bool> IsBarred(Reader& reader, std::string_view certificate) {

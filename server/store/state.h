@@ -30,6 +30,15 @@ absl::Status AddRealm(Transaction& transaction, const StoredRealm& realm);
 absl::Status ForEachRealm(Reader& reader,
                           absl::FunctionRef<absl::Status(const StoredRealm&)> visit);
 
+// When a name passed from a leaver to someone else.
+struct Handover {
+  // Certificates up to this Unix second, and epochs before this one, are the leaver's.
+  int64_t revoked_at = 0;
+  uint64_t first_epoch = 0;
+
+  bool operator==(const Handover&) const = default;
+};
+
 struct Revocation {
   // Set once the name is reinstated. Earlier epochs stay closed.
   std::optional<uint64_t> open_from_epoch = {};
@@ -38,6 +47,8 @@ struct Revocation {
   uint64_t revoked_in_epoch = 0;
   // Whether certificates from before `revoked_at` stay refused once the name is reinstated.
   bool refuses_earlier_certificates = true;
+  // How the revoked person came by the name, if from a leaver. It outlasts their own return.
+  std::optional<Handover> handover = {};
 
   bool Closes(uint64_t epoch) const { return !open_from_epoch || epoch < *open_from_epoch; }
   bool operator==(const Revocation&) const = default;

@@ -68,6 +68,14 @@ def test_a_mistyped_name_is_no_revocation(deployment, eng):
     assert "never been revoked" in deployment.operate("reinstate", ALICE, status=2).stderr
 
 
+def hire(deployment, eng):
+    def connect():
+        api = eng.api(deployment.profile(ALICE, starts_in=0))
+        return api.code("WhoAmI") == Code.OK and api
+
+    return wait_for(connect, "a certificate from after the revocation's second")
+
+
 def test_a_new_hire_gets_the_address_but_not_the_leavers_epochs(deployment, eng):
     eng.set_policy(rules=[{"callers": ["*"], "future_epochs": 10}])
     leaver = eng.api(deployment.profile(ALICE))
@@ -75,12 +83,7 @@ def test_a_new_hire_gets_the_address_but_not_the_leavers_epochs(deployment, eng)
     leaver.Extract(name=ALICE, epoch=now + 3)
     deployment.operate("revoke", ALICE)
     assert f"from epoch {now + 4} " in deployment.operate("reinstate", ALICE).stdout
-
-    def hire():
-        api = eng.api(deployment.profile(ALICE, starts_in=0))
-        return api.code("WhoAmI") == Code.OK and api
-
-    new_hire = wait_for(hire, "a certificate from after the revocation's second")
+    new_hire = hire(deployment, eng)
     assert new_hire.Extract(name=ALICE, epoch=now + 4).key
     for epoch in (now - 1, now, now + 3):
         assert "closed" in refusal(
@@ -99,6 +102,21 @@ def test_the_same_person_returns(deployment, eng):
     deployment.operate("reinstate", ALICE, "--same-person", "--from-epoch=500")
     assert api.Extract(name=ALICE, epoch=500).key
     assert api.code("Extract", name=ALICE, epoch=499) == Code.PERMISSION_DENIED
+
+
+def test_the_return_of_a_successor_reopens_nothing_of_the_leavers(deployment, eng):
+    leaver = eng.api(deployment.profile(ALICE))
+    deployment.operate("revoke", ALICE)
+    deployment.operate("reinstate", ALICE, "--from-epoch=500")
+    successor = hire(deployment, eng)
+    for _ in range(2):
+        deployment.operate("revoke", ALICE)
+        assert successor.code("Extract", name=ALICE) == Code.PERMISSION_DENIED
+        done = deployment.operate("reinstate", ALICE, "--same-person", "--from-epoch=1")
+        assert "from epoch 500 " in done.stdout
+        assert successor.Extract(name=ALICE, epoch=500).key
+        assert "closed" in refusal(Code.PERMISSION_DENIED, successor.Extract, name=ALICE, epoch=499)
+        assert "dated after" in refusal(Code.PERMISSION_DENIED, leaver.Extract, name=ALICE)
 
 
 def test_a_lost_laptop_is_barred_and_its_owner_is_not(deployment, eng):

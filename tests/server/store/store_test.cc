@@ -152,8 +152,21 @@ TEST(StoreTest, ReinstatingLeavesEarlierEpochsClosed) {
   EXPECT_FALSE(Revocation{5}.Closes(5));
 }
 
+TEST(StoreTest, ARevocationHasAFixedEncoding) {
+  const auto store = OpenStore();
+  const std::pair<std::string_view, Revocation> cases[] = {
+      {"1 20 3 1 -", {.revoked_at = 20, .revoked_in_epoch = 3}},
+      {"1 20 3 0 4 10 2", {4, 20, 3, false, Handover{10, 2}}}};
+  for (const auto& entry : cases) {
+    CHECK_OK(store->Write([&](Transaction& tx) { return PutRevocation(tx, "a", entry.second); }));
+    EXPECT_EQ(Must(Get(*store, Kind::kRevocation, "a")), entry.first);
+    EXPECT_EQ(Must(ParseRevocation(entry.first)), entry.second);
+  }
+}
+
 TEST(StoreTest, ADamagedRevocationIsAnErrorAndNotAnAbsence) {
-  for (const char* value : {"", "2 1 1 1 -", "1 1 1 1", "1 x 1 1 -", "1 1 1 1 -5", "1 1 1 1 5 6"}) {
+  for (const char* value :
+       {"", "2 1 1 1 -", "1 1 1 1", "1 x 1 1 -", "1 1 1 1 -5", "1 1 1 1 5 6", "1 1 1 1 5 6 x"}) {
     EXPECT_THAT(ParseRevocation(value), Fails(kDataLoss, "revocation")) << value;
   }
 }

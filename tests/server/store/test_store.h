@@ -1,5 +1,5 @@
 // Tests that use this run on SQLite, or on PostgreSQL if $LATTE_TEST_POSTGRES is its connection
-// string, as in tests/e2e/storage/suites_test.py.
+// string, as in tests/e2e/storage/replicas_test.py.
 #ifndef LATTE_TESTS_SERVER_STORE_TEST_STORE_H_
 #define LATTE_TESTS_SERVER_STORE_TEST_STORE_H_
 
