@@ -36,7 +36,12 @@ absl::StatusOr<LaterChanges> BringUpToDate(const Realm& realm, const custody::Se
     // No snapshot: after reading a damaged page, one can go no further.
     ABSL_ASSIGN_OR_RETURN(changes, CarryLaterChanges(*options.old_store, realm, key, transaction));
   }
-  if (options.realm) ABSL_RETURN_IF_ERROR(CarryRealm(*options.realm, realm, transaction));
+  if (!options.realm) return changes;
+  ABSL_RETURN_IF_ERROR(CarryRealm(*options.realm, realm, transaction));
+  if (options.realm->FindManager(options.manager) == nullptr) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("the realm file given does not list department ", options.manager));
+  }
   return changes;
 }
 

@@ -13,11 +13,14 @@
 #include "core/realm/text.h"
 #include "proto/config.pb.h"
 #include "server/config/yaml_proto.h"
+#include "server/custody/shares.h"
 
 namespace latte {
 namespace {
 
 constexpr size_t kMaxConfigBytes = 1 << 20;
+// As for a host's name. It is part of every audit row's key.
+constexpr size_t kMaxChainBytes = 255;
 
 size_t UsableCores() {
   cpu_set_t cores;
@@ -121,6 +124,8 @@ class Converter {
     const auto& given = yaml_.audit();
     audit::Config& audit = config_.audit;
     audit.chain = given.chain();
+    Require(audit.chain.size() <= kMaxChainBytes, "audit.chain",
+            absl::StrCat("is longer than ", kMaxChainBytes, " bytes"));
     audit.checkpoint_interval =
         Seconds("audit.checkpoint_seconds", given.checkpoint_seconds(), audit.checkpoint_interval);
     audit.timeout = Seconds("audit.timeout_seconds", given.timeout_seconds(), audit.timeout);
@@ -129,13 +134,17 @@ class Converter {
   void ConvertCustody() {
     const auto& given = yaml_.custody();
     if (given.has_shares()) {
-      const int count = Count("custody.shares.count", given.shares().count(), 0, 2, 255);
+      const int count =
+          Count("custody.shares.count", given.shares().count(), 0, 2, custody::kMaxShares);
       const int threshold =
           Count("custody.shares.threshold", given.shares().threshold(), 0, 2, std::max(count, 2));
       Require(count > 0 && threshold > 0, "custody.shares", "needs threshold and count");
       config_.custody = custody::Shares{.threshold = threshold, .count = count};
     } else if (given.has_pkcs11()) {
       const auto& token = given.pkcs11();
+      Require(!token.module().empty() && !token.token_label().empty() &&
+                  !token.key_label().empty() && !token.pin_file().empty(),
+              "custody.pkcs11", "needs module, token_label, key_label and pin_file");
       config_.custody = custody::Token{.module = Path(token.module()),
                                        .token_label = token.token_label(),
                                        .key_label = token.key_label(),

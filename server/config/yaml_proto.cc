@@ -1,8 +1,11 @@
 #include "server/config/yaml_proto.h"
 
+#include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
+#include <algorithm>
 #include <set>
+#include <sstream>
 #include <utility>
 #include <vector>
 
@@ -26,6 +29,10 @@ using google::protobuf::Message;
 constexpr size_t kMaxValues = 250'000;
 constexpr size_t kMaxValueBytes = 4096;
 
+std::string TooManyValues() {
+  return absl::StrCat("the file holds more than ", kMaxValues, " values");
+}
+
 std::string KnownKeys(const Descriptor& schema) {
   std::string keys;
   for (int i = 0; i < schema.field_count(); ++i) {
@@ -46,9 +53,53 @@ std::string_view SyntaxHint(std::string_view text, int line_index) {
   return "";
 }
 
+// A first reading that builds nothing. YAML::LoadAll takes hundreds of bytes for each node, and
+// after a comma outside any list it makes empty documents until memory runs out.
+class Rehearsal final : public YAML::EventHandler {
+ public:
+  // Throws as the parser does.
+  void Read(std::string_view text) {
+    std::istringstream input{std::string(text)};
+    for (YAML::Parser parser(input); parser.HandleNextDocument(*this);) {
+    }
+  }
+
+ private:
+  using Mark = const YAML::Mark&;
+  using Text = const std::string&;
+  using Anchor = YAML::anchor_t;
+  using Style = YAML::EmitterStyle::value;
+
+  void OnDocumentStart(Mark mark) override {
+    if (std::exchange(start_, mark.pos) == mark.pos) throw YAML::Exception(mark, "a stray comma");
+  }
+  void OnDocumentEnd() override {}
+  void OnNull(Mark mark, Anchor) override { Count(mark); }
+  void OnAlias(Mark mark, Anchor) override { Count(mark); }
+  void OnScalar(Mark mark, Text, Anchor, Text) override { Count(mark); }
+  void OnSequenceStart(Mark mark, Text, Anchor, Style) override { Count(mark); }
+  void OnSequenceEnd() override {}
+  void OnMapStart(Mark mark, Text, Anchor, Style) override { Count(mark); }
+  void OnMapEnd() override {}
+
+  void Count(Mark mark) {
+    if (++nodes_ > 2 * kMaxValues) throw YAML::Exception(mark, TooManyValues());
+  }
+
+  int start_ = -1;
+  // Keys and values.
+  size_t nodes_ = 0;
+};
+
 absl::StatusOr<YAML::Node> LoadOneDocument(std::string_view text, std::string_view file) {
+  // The parser holds all of a bracketed list before it reports any of it.
+  const auto starts_value = [](char c) { return c == ',' || c == '[' || c == '{'; };
+  if (std::cmp_greater(std::ranges::count_if(text, starts_value), kMaxValues)) {
+    return absl::InvalidArgumentError(absl::StrCat(file, ": ", TooManyValues()));
+  }
   std::vector<YAML::Node> documents;
   try {
+    Rehearsal().Read(text);
     documents = YAML::LoadAll(std::string(text));
   } catch (const YAML::Exception& error) {
     return absl::InvalidArgumentError(absl::StrCat(file, ":", error.mark.line + 1,
@@ -93,7 +144,7 @@ class YamlSource::Reader {
   absl::Status Note(const std::string& path, const YAML::Node& node) {
     source_.lines_[path] = node.Mark().line + 1;
     if (source_.lines_.size() <= kMaxValues) return absl::OkStatus();
-    return source_.Error(path, absl::StrCat("the file holds more than ", kMaxValues, " values"));
+    return source_.Error(path, TooManyValues());
   }
 
   absl::Status ReadField(const YAML::Node& node, const std::string& path,

@@ -58,13 +58,14 @@ class Session {
     if (initialized_) module_->finalize(nullptr);
   }
 
-  absl::Status Start() {
+  // A write-protected token refuses kReadWriteSession.
+  absl::Status Start(Word flags) {
     ABSL_RETURN_IF_ERROR(LoadModule());
     ABSL_ASSIGN_OR_RETURN(const Word slot, FindSlot());
     Word session = 0;
-    ABSL_RETURN_IF_ERROR(Check(
-        module_->open_session(slot, kSerialSession | kReadWriteSession, nullptr, nullptr, &session),
-        "C_OpenSession"));
+    ABSL_RETURN_IF_ERROR(
+        Check(module_->open_session(slot, kSerialSession | flags, nullptr, nullptr, &session),
+              "C_OpenSession"));
     session_ = session;
     return LogIn();
   }
@@ -217,7 +218,7 @@ class Session {
 
 absl::StatusOr<Bytes> SealOnToken(const Token& token, ByteView associated, ByteView plaintext) {
   Session session(token);
-  ABSL_RETURN_IF_ERROR(session.Start());
+  ABSL_RETURN_IF_ERROR(session.Start(kReadWriteSession));
   ABSL_ASSIGN_OR_RETURN(std::optional<Word> key, session.FindKey());
   if (!key) {
     ABSL_ASSIGN_OR_RETURN(key, session.GenerateKey());
@@ -233,7 +234,7 @@ absl::StatusOr<Bytes> SealOnToken(const Token& token, ByteView associated, ByteV
 absl::StatusOr<SecretBytes> OpenOnToken(const Token& token, ByteView associated, ByteView sealed) {
   if (sealed.size() < kNonceBytes) return absl::DataLossError("the sealing key's record is cut");
   Session session(token);
-  ABSL_RETURN_IF_ERROR(session.Start());
+  ABSL_RETURN_IF_ERROR(session.Start(/*flags=*/0));
   ABSL_ASSIGN_OR_RETURN(const std::optional<Word> key, session.FindKey());
   if (!key) return session.KeyError("does not exist; check custody.pkcs11.key_label");
   Bytes nonce(sealed.begin(), sealed.begin() + kNonceBytes);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <climits>
 #include <mutex>
 #include <string>
 #include <utility>
@@ -27,15 +28,17 @@ std::string_view NameOf(Level level) {
   return level == Level::kInfo ? "info" : level == Level::kWarning ? "warning" : "error";
 }
 
-void Emit(std::vector<std::pair<std::string_view, Json>> members) {
-  static std::mutex mutex;
-  static size_t dropped = 0;
-  const std::lock_guard lock(mutex);
+std::string Render(Level level, std::string_view message, std::initializer_list<LogField> fields,
+                   size_t dropped, size_t max_value_bytes) {
+  std::vector<std::pair<std::string_view, Json>> members = {
+      {"time", absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", absl::Now(), absl::UTCTimeZone())},
+      {"level", NameOf(level)},
+      {"message", message.substr(0, max_value_bytes)}};
+  for (const auto& [key, value] : fields) {
+    if (!value.empty()) members.emplace_back(key, value.substr(0, max_value_bytes));
+  }
   if (dropped > 0) members.emplace_back("dropped_lines", dropped);
-  const std::string line = Json::Object(members).text() + "\n";
-  pollfd output = {.fd = STDERR_FILENO, .events = POLLOUT, .revents = 0};
-  const bool written = poll(&output, 1, 0) == 1 && WriteAll(output.fd, AsBytes(line), "log").ok();
-  dropped = written ? 0 : dropped + 1;
+  return Json::Object(members).text() + "\n";
 }
 
 class LibrarySink final : public absl::LogSink {
@@ -58,14 +61,17 @@ void StartLogging() {
 
 void Log(Level level, std::string_view message, std::initializer_list<LogField> fields) {
   if (!logging) return;
-  std::vector<std::pair<std::string_view, Json>> members = {
-      {"time", absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", absl::Now(), absl::UTCTimeZone())},
-      {"level", NameOf(level)},
-      {"message", message.substr(0, kMaxValueBytes)}};
-  for (const auto& [key, value] : fields) {
-    if (!value.empty()) members.emplace_back(key, value.substr(0, kMaxValueBytes));
+  static std::mutex mutex;
+  static size_t dropped = 0;
+  const std::lock_guard lock(mutex);
+  // A pipe that polls as writable takes only PIPE_BUF bytes without blocking.
+  std::string line;
+  for (size_t most = kMaxValueBytes; line.empty() || line.size() > PIPE_BUF; most /= 2) {
+    line = Render(level, message, fields, dropped, most);
   }
-  Emit(std::move(members));
+  pollfd output = {.fd = STDERR_FILENO, .events = POLLOUT, .revents = 0};
+  const bool written = poll(&output, 1, 0) == 1 && WriteAll(output.fd, AsBytes(line), "log").ok();
+  dropped = written ? 0 : dropped + 1;
 }
 
 }  // namespace latte

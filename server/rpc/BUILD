@@ -18,11 +18,15 @@ cc_library(
         "listener.cc",
         "recorder.cc",
         "services.h",
+        "unread_replies.cc",
+        "wire.cc",
+        "wire.h",
     ],
     hdrs = [
         "backend.h",
         "listener.h",
         "recorder.h",
+        "unread_replies.h",
     ],
     deps = [
         ":work_pool",

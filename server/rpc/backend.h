@@ -2,6 +2,7 @@
 #ifndef LATTE_SERVER_RPC_BACKEND_H_
 #define LATTE_SERVER_RPC_BACKEND_H_
 
+#include <algorithm>
 #include <string_view>
 #include <utility>
 
@@ -11,16 +12,20 @@
 #include "server/pki/trust.h"
 #include "server/policy/rate_limiter.h"
 #include "server/rpc/recorder.h"
+#include "server/rpc/unread_replies.h"
 #include "server/rpc/work_pool.h"
 
 namespace latte {
 
 struct Backend {
   static constexpr size_t kDelegateQueue = 8;
+  static constexpr size_t kUnreadReplies = 1024;
 
   Backend(Manager& manager, Trust& trust)
       : manager(manager),
         trust(trust),
+        // One commit may release the replies of a whole queue.
+        unread(std::max(kUnreadReplies, 4 * limits().extract_queue)),
         recorder(manager),
         extract_pool({limits().extract_threads, limits().extract_queue}),
         delegate_pool({.threads = 1, .queue = kDelegateQueue, .background = true}) {}
@@ -44,6 +49,7 @@ struct Backend {
   Manager& manager;
   Trust& trust;
   RateLimiter rate_limiter;
+  UnreadReplies unread;
   Recorder recorder;
   WorkPool extract_pool;
   WorkPool delegate_pool;

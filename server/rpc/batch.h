@@ -2,12 +2,11 @@
 #define LATTE_SERVER_RPC_BATCH_H_
 
 #include <grpcpp/server_context.h>
+#include <grpcpp/support/byte_buffer.h>
 #include <grpcpp/support/server_callback.h>
 
-#include <mutex>
-#include <set>
+#include <atomic>
 
-#include "proto/key_service.pb.h"
 #include "server/rpc/backend.h"
 
 namespace latte {
@@ -18,17 +17,14 @@ class Batches {
  public:
   explicit Batches(Backend& backend) : backend_(backend) {}
 
-  grpc::ServerWriteReactor<v1::BatchExtractResponse>* Start(grpc::CallbackServerContext& context,
-                                                            const v1::BatchExtractRequest& request);
-  // Frees the places of clients that have read nothing for Limits::stall.
-  void CancelStalled();
+  grpc::ServerWriteReactor<grpc::ByteBuffer>* Start(grpc::CallbackServerContext& context,
+                                                    const grpc::ByteBuffer& request);
 
  private:
   class Batch;
 
   Backend& backend_;
-  std::mutex mutex_;
-  std::set<Batch*> running_;
+  std::atomic<size_t> running_ = 0;
 };
 
 }  // namespace latte

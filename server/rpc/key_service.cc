@@ -1,39 +1,48 @@
+#include <optional>
 #include <utility>
 
 #include "absl/status/status_macros.h"
-#include "absl/strings/str_cat.h"
 #include "core/realm/tls/channel.h"
 #include "proto/key_service.grpc.pb.h"
+#include "server/manager/admin.h"
 #include "server/manager/grants.h"
 #include "server/manager/issuance.h"
 #include "server/rpc/batch.h"
 #include "server/rpc/call.h"
 #include "server/rpc/services.h"
+#include "server/rpc/wire.h"
 
 namespace latte {
 namespace {
 
 using Context = grpc::CallbackServerContext;
-
-constexpr size_t kMaxQueuedRequestBytes = 8192;
+using Generated = v1::KeyService;
+using RawService = WithRawMethods<
+    Generated::Service, Generated::WithRawCallbackMethod_GetRealm,
+    Generated::WithRawCallbackMethod_WhoAmI, Generated::WithRawCallbackMethod_Extract,
+    Generated::WithRawCallbackMethod_BatchExtract, Generated::WithRawCallbackMethod_Delegate>::Type;
 
 // A call with one reply: it waits for a pool, then for the audit log, and holds no thread between.
+template <typename Request, typename Response>
 class UnaryCall : public grpc::ServerUnaryReactor {
  public:
-  UnaryCall(Backend& backend, Context& context, std::string_view rpc)
-      : backend_(backend), call_(context), context_(context), rpc_(rpc) {}
+  UnaryCall(Backend& backend, Context& context, grpc::ByteBuffer& reply)
+      : backend_(backend), call_(context), context_(context), reply_(reply) {}
 
   // The size is checked here so that a full queue holds little memory.
-  grpc::ServerUnaryReactor* Start(WorkPool& pool, const google::protobuf::Message& request,
-                                  size_t max_bytes = kMaxQueuedRequestBytes) {
-    const absl::Status accepted =
-        request.ByteSizeLong() <= max_bytes
-            ? backend_.Accept(pool, [this] { Run(); })
-            : absl::InvalidArgumentError(absl::StrCat("the request is over ", max_bytes, " bytes"));
+  grpc::ServerUnaryReactor* Start(WorkPool& pool, const grpc::ByteBuffer& request,
+                                  size_t max_bytes = kMaxSmallRequestBytes) {
+    absl::Status accepted = ParseRequest(request, max_bytes, request_);
+    request_.DiscardUnknownFields();
+    if (accepted.ok()) accepted = backend_.Accept(pool, [this] { Run(); });
     if (!accepted.ok()) End(accepted);
     return this;
   }
-  void OnDone() final { delete this; }
+
+  void OnDone() final {
+    if (ticket_) backend_.unread.Remove(*ticket_);
+    delete this;
+  }
 
  protected:
   virtual absl::Status Answer(const Peer& peer, audit::Event& event) = 0;
@@ -43,6 +52,8 @@ class UnaryCall : public grpc::ServerUnaryReactor {
 
   Backend& backend_;
   const Call call_;
+  Request request_;
+  Response response_;
 
  private:
   void Run() {
@@ -57,42 +68,40 @@ class UnaryCall : public grpc::ServerUnaryReactor {
     });
   }
 
-  // gRPC sends the response only with OK.
   void End(const absl::Status& status) {
     backend_.Count(rpc_, status);
-    if (status.ok()) ObserveSuccess();
+    if (status.ok()) {
+      ObserveSuccess();
+      reply_ = SerializeReply(response_);
+      ticket_ = backend_.unread.Add(context_);
+    }
     Finish(ToGrpcStatus(status));
   }
 
   Context& context_;
-  const std::string_view rpc_;
+  grpc::ByteBuffer& reply_;
+  const std::string rpc_ = MethodName(request_);
+  std::optional<UnreadReplies::Ticket> ticket_;
 };
 
-template <typename Response>
-class Query final : public UnaryCall {
+template <typename Request, typename Response, auto kHandler>
+class Query final : public UnaryCall<Request, Response> {
  public:
-  using Handler = absl::Status (*)(Manager&, const Peer&, Response&);
-
-  Query(Backend& backend, Context& context, std::string_view rpc, Handler handler,
-        Response& response)
-      : UnaryCall(backend, context, rpc), handler_(handler), response_(response) {}
+  using UnaryCall<Request, Response>::UnaryCall;
 
  private:
   absl::Status Answer(const Peer& peer, audit::Event& /*event*/) override {
-    return handler_(backend_.manager, peer, response_);
+    return kHandler(this->backend_.manager, peer, this->response_);
   }
   bool AnswersWithSecret() const override { return false; }
-
-  const Handler handler_;
-  Response& response_;
 };
 
-class ExtractCall final : public UnaryCall {
+using GetRealmCall = Query<v1::GetRealmRequest, v1::GetRealmResponse, ServeRealm>;
+using WhoAmICall = Query<v1::WhoAmIRequest, v1::WhoAmIResponse, DescribeCaller>;
+
+class ExtractCall final : public UnaryCall<v1::ExtractRequest, v1::ExtractResponse> {
  public:
-  ExtractCall(Backend& backend, Context& context, const v1::ExtractRequest& request,
-              v1::ExtractResponse& response)
-      : UnaryCall(backend, context, "Extract"), request_(request), response_(response) {}
-  // gRPC frees the response only after OnDone.
+  using UnaryCall::UnaryCall;
   ~ExtractCall() override { WipeKey(response_); }
 
  private:
@@ -100,16 +109,11 @@ class ExtractCall final : public UnaryCall {
     return IssueKey(backend_.manager, backend_.rate_limiter, peer, request_, response_, event);
   }
   void ObserveSuccess() const override { backend_.manager.monitor().ObserveExtract(call_.age()); }
-
-  const v1::ExtractRequest& request_;
-  v1::ExtractResponse& response_;
 };
 
-class DelegateCall final : public UnaryCall {
+class DelegateCall final : public UnaryCall<v1::DelegateRequest, v1::DelegateResponse> {
  public:
-  DelegateCall(Backend& backend, Context& context, const v1::DelegateRequest& request,
-               v1::DelegateResponse& response)
-      : UnaryCall(backend, context, "Delegate"), request_(request), response_(response) {}
+  using UnaryCall::UnaryCall;
 
  private:
   absl::Status Answer(const Peer& peer, audit::Event& event) override {
@@ -126,40 +130,39 @@ class DelegateCall final : public UnaryCall {
     backend_.manager.monitor().ObserveDelegate(department_, call_.age(), queue_wait_, *cost_);
   }
 
-  const v1::DelegateRequest& request_;
-  v1::DelegateResponse& response_;
   std::chrono::nanoseconds queue_wait_{};
   std::string department_;
   std::optional<DelegationCost> cost_;
 };
 
-class KeyService final : public v1::KeyService::CallbackService {
+class KeyService final : public RawService {
  public:
   KeyService(Backend& backend, Batches& batches) : backend_(backend), batches_(batches) {}
 
-  grpc::ServerUnaryReactor* GetRealm(Context* context, const v1::GetRealmRequest* request,
-                                     v1::GetRealmResponse* response) override {
-    return (new Query(backend_, *context, "GetRealm", ServeRealm, *response))
-        ->Start(backend_.extract_pool, *request);
+  grpc::ServerUnaryReactor* GetRealm(Context* context, const grpc::ByteBuffer* request,
+                                     grpc::ByteBuffer* reply) override {
+    return (new GetRealmCall(backend_, *context, *reply))->Start(backend_.extract_pool, *request);
   }
-  grpc::ServerUnaryReactor* WhoAmI(Context* context, const v1::WhoAmIRequest* request,
-                                   v1::WhoAmIResponse* response) override {
-    return (new Query(backend_, *context, "WhoAmI", DescribeCaller, *response))
-        ->Start(backend_.extract_pool, *request);
+
+  grpc::ServerUnaryReactor* WhoAmI(Context* context, const grpc::ByteBuffer* request,
+                                   grpc::ByteBuffer* reply) override {
+    return (new WhoAmICall(backend_, *context, *reply))->Start(backend_.extract_pool, *request);
   }
-  grpc::ServerUnaryReactor* Extract(Context* context, const v1::ExtractRequest* request,
-                                    v1::ExtractResponse* response) override {
-    return (new ExtractCall(backend_, *context, *request, *response))
-        ->Start(backend_.extract_pool, *request);
+
+  grpc::ServerUnaryReactor* Extract(Context* context, const grpc::ByteBuffer* request,
+                                    grpc::ByteBuffer* reply) override {
+    return (new ExtractCall(backend_, *context, *reply))->Start(backend_.extract_pool, *request);
   }
-  grpc::ServerWriteReactor<v1::BatchExtractResponse>* BatchExtract(
-      Context* context, const v1::BatchExtractRequest* request) override {
-    return batches_.Start(*context, *request);
-  }
-  grpc::ServerUnaryReactor* Delegate(Context* context, const v1::DelegateRequest* request,
-                                     v1::DelegateResponse* response) override {
-    return (new DelegateCall(backend_, *context, *request, *response))
+
+  grpc::ServerUnaryReactor* Delegate(Context* context, const grpc::ByteBuffer* request,
+                                     grpc::ByteBuffer* reply) override {
+    return (new DelegateCall(backend_, *context, *reply))
         ->Start(backend_.delegate_pool, *request, kMaxDelegationRequestBytes);
+  }
+
+  grpc::ServerWriteReactor<grpc::ByteBuffer>* BatchExtract(
+      Context* context, const grpc::ByteBuffer* request) override {
+    return batches_.Start(*context, *request);
   }
 
  private:

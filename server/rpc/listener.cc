@@ -12,18 +12,19 @@
 #include "absl/strings/str_cat.h"
 #include "server/rpc/batch.h"
 #include "server/rpc/services.h"
+#include "server/rpc/wire.h"
 
 namespace latte {
 namespace {
 
-constexpr int kMaxRequestBytes = 1 << 20;
 constexpr int kMaxStreamsPerConnection = 256;
 constexpr size_t kBufferBytes = 96 << 20;
-constexpr int kAdminThreads = 16;
+// Only reflection runs on these, one for each open stream.
+constexpr int kBlockingThreads = 8;
 
 void SetLimits(const Limits& limits, grpc::ServerBuilder& builder) {
   grpc::ResourceQuota quota;
-  builder.SetResourceQuota(quota.Resize(kBufferBytes).SetMaxThreads(kAdminThreads));
+  builder.SetResourceQuota(quota.Resize(kBufferBytes).SetMaxThreads(kBlockingThreads));
   builder.SetMaxReceiveMessageSize(kMaxRequestBytes);
   const std::pair<const char*, int> arguments[] = {
       {GRPC_ARG_MAX_ALLOWED_INCOMING_CONNECTIONS, static_cast<int>(limits.connections)},
@@ -33,8 +34,10 @@ void SetLimits(const Limits& limits, grpc::ServerBuilder& builder) {
       {GRPC_ARG_KEEPALIVE_TIME_MS, 60'000},
       {GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 20'000},
       {GRPC_ARG_MAX_CONNECTION_IDLE_MS, 120'000},
-      // Busy clients reconnect now and then, and so find new replicas. Calls in progress finish.
+      // Busy clients reconnect now and then, and so find new replicas. Calls in progress get
+      // as long again, which also ends those whose request never comes.
       {GRPC_ARG_MAX_CONNECTION_AGE_MS, 300'000},
+      {GRPC_ARG_MAX_CONNECTION_AGE_GRACE_MS, 300'000},
       // A second server on the same port is a mistake, not a replica.
       {GRPC_ARG_ALLOW_REUSEPORT, 0},
   };
@@ -89,7 +92,9 @@ void Listener::SetReady(bool ready) {
   }
 }
 
-void Listener::CancelStalledCalls() { state_->batches.CancelStalled(); }
+void Listener::CancelStalledCalls() {
+  state_->backend.unread.CancelOlderThan(state_->backend.limits().stall);
+}
 
 void Listener::Drain() {
   state_->server->Shutdown(std::chrono::system_clock::now() + state_->backend.limits().drain);

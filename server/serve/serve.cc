@@ -182,8 +182,8 @@ absl::Status Serve(const Config& config) {
   if (config.listen.empty()) return absl::InvalidArgumentError("the configuration lacks `listen`");
   const Signals signals;
   // By default each of gRPC's many threads would keep a heap of its own at its largest size.
-  mallopt(M_ARENA_MAX, static_cast<int>(config.limits.extract_threads / 2 +
-                                        1));  // NOLINT(concurrency-mt-unsafe)
+  const int arenas = static_cast<int>(config.limits.extract_threads / 2 + 1);
+  mallopt(M_ARENA_MAX, arenas);  // NOLINT(concurrency-mt-unsafe)
   StartLogging();
   ABSL_ASSIGN_OR_RETURN(TlsCredentials credentials, TlsCredentials::Load(config.tls));
   std::unique_ptr<Monitor> monitor = std::make_unique<Monitor>();

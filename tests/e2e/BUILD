@@ -21,3 +21,14 @@ sh_binary(
     ],
     tags = ["manual"],
 )
+
+sh_binary(
+    name = "server_soak",
+    srcs = ["@e2e_tools//:run"],
+    args = ["python -B $(rootpath server_soak.py)"],
+    data = [
+        "server_soak.py",
+        ":harness",
+    ],
+    tags = ["manual"],
+)

@@ -22,11 +22,6 @@ def cpu_seconds(server):
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
-def peak_megabytes(server):
-    status = Path(f"/proc/{server.pid}/status").read_text()
-    return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
-
-
 def extract_milliseconds():
     options = "--benchmark_filter=^Extract/latte-4/2", "--benchmark_format=json"
     result = json.loads(run(built("tests/bench/latte_bench"), *options).stdout)["benchmarks"][0]
@@ -53,7 +48,7 @@ def measure(sandbox, *options):
         " ".join(options).ljust(30),
         "{cpu:.2f} ms a key, {added:.2f} added; {keys_per_second} keys/s on {cores:.1f} cores;"
         " p50 {p50_us} us, p99 {p99_us} us; {shed} shed;".format(**median),
-        f"peak {peak_megabytes(eng):.0f} MB",
+        f"peak {eng.megabytes('VmHWM'):.0f} MB",
     )
 
 

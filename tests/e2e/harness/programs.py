@@ -1,6 +1,7 @@
 """Runs the built programs, from Bazel's runfiles or from a checkout's bazel-bin."""
 
 import os
+import re
 import subprocess
 import time
 from pathlib import Path
@@ -15,6 +16,8 @@ def built(path):
 
 LATTE_PKG = built("server/latte-pkg")
 LATTE = built("client/latte")
+# A sanitizer's own memory dwarfs the product's.
+SANITIZED = re.search(rb"__[at]san_init", LATTE_PKG.read_bytes()) is not None
 
 
 def environment(profile=None):
@@ -22,7 +25,7 @@ def environment(profile=None):
     return {**os.environ, "LATTE_HOME": str(profile or "/nonexistent")}
 
 
-def run(program, *args, profile=None, status=0, input=""):
+def run(program, *args, profile=None, status=0, input="", **popen):
     """The finished process, whose exit status must be `status` unless that is None.
 
     Its output is text if `input` is, and otherwise bytes.
@@ -34,6 +37,7 @@ def run(program, *args, profile=None, status=0, input=""):
         env=environment(profile),
         capture_output=True,
         timeout=DEADLINE,
+        **popen,
     )
     assert status in (None, done.returncode), f"{args} gave {done.returncode}: {done.stderr}"
     return done

@@ -1,9 +1,11 @@
 """One `latte-pkg serve`, known by its configuration file."""
 
+import contextlib
 import json
 import os
 import signal
 import socket
+import sqlite3
 import subprocess
 import urllib.request
 from pathlib import Path
@@ -124,6 +126,19 @@ class Server:
     def logs(self):
         lines = self.log_file.read_text().split("\n")[:-1] if self.log_file.exists() else []
         return [json.loads(line) for line in lines if line.startswith("{")]
+
+    def megabytes(self, field):
+        """A size from /proc: VmRSS, its peak VmHWM, or the locked VmLck."""
+        status = Path(f"/proc/{self.pid}/status").read_text()
+        return int(status.partition(f"{field}:")[2].split()[0]) * 1024 / 1e6
+
+    @contextlib.contextmanager
+    def hung_audit(self):
+        """Holds the SQLite store's write lock, so that no record can be written."""
+        store = sqlite3.connect(self.folder / "store.db", timeout=DEADLINE, isolation_level=None)
+        with contextlib.closing(store):
+            store.execute("BEGIN IMMEDIATE")
+            yield
 
     def http(self, path):
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))

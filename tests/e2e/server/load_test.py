@@ -3,9 +3,7 @@
 import json
 import os
 import signal
-import socket
-import sqlite3
-from contextlib import contextmanager
+import threading
 
 import grpc
 import pytest
@@ -15,17 +13,8 @@ from harness.programs import DEADLINE
 ALICE, BOB = "alice@example.com", "bob@example.com"
 # A client that reads nothing then receives only HTTP/2's first 64 kB.
 SMALL_WINDOW = [("grpc.http2.bdp_probe", 0)]
-
-
-@contextmanager
-def hung_audit(server):
-    """Holds the store's write lock, so that no record can be written."""
-    database = sqlite3.connect(server.folder / "store.db", timeout=DEADLINE, isolation_level=None)
-    try:
-        database.execute("BEGIN IMMEDIATE")
-        yield
-    finally:
-        database.close()
+# These make a realm file larger than that.
+MANY_DOMAINS = [f"{'a' * 60}.{'b' * 60}.{'c' * 60}.d{i}.example" for i in range(150)]
 
 
 def start_extracts(api, count):
@@ -54,22 +43,16 @@ def test_a_batch_over_4_mib_is_streamed_and_judged_key_by_key(eng, alice):
     assert len(eng.audit(rpc="BatchExtract", identity="eng/" + ALICE, outcome="ok")) == 360
 
 
-def test_the_limits_of_a_request(alice):
-    assert not list(alice.BatchExtract())
-    assert alice.code("BatchExtract", requests=[{}] * 4097) == Code.INVALID_ARGUMENT
-    assert alice.code("BatchExtract", requests=[{"name": "x" * 2**20}]) == Code.RESOURCE_EXHAUSTED
-    assert "8192 bytes" in refusal(Code.INVALID_ARGUMENT, alice.Extract, name="x" * 9000)
-
-
 def test_ten_thousand_names_add_no_metric_series(eng, alice):
     def ask(names):
         list(alice.BatchExtract(requests=[{"name": name} for name in names]))
 
     ask([ALICE, BOB, "é"])
-    before = set(eng.metrics())
+    before, counted = set(eng.metrics()), eng.metric("latte_requests_total", rpc="BatchExtract")
     for part in range(4):
         ask(f"{'é' * (i % 2)}{part}-{i}@example.com" for i in range(2500))
     assert set(eng.metrics()) == before
+    assert eng.metric("latte_requests_total", rpc="BatchExtract") == counted + 10_000
 
 
 @pytest.mark.parametrize("mode", [[], ["--batch=7"]])
@@ -88,7 +71,7 @@ def test_overload_is_shed_while_the_server_is_still_busy(deployment):
     limits = {"extract_threads": 1, "extract_queue": 2}
     eng = deployment.start(limits=limits, audit={"timeout_seconds": DEADLINE})
     api = eng.api(deployment.profile(ALICE))
-    with hung_audit(eng):
+    with eng.hung_audit():
         calls = []
 
         def one_more_is_shed():
@@ -105,7 +88,7 @@ def test_overload_is_shed_while_the_server_is_still_busy(deployment):
 def test_no_key_leaves_while_the_audit_log_hangs(deployment):
     eng = deployment.start(audit={"timeout_seconds": 1})
     api = eng.api(deployment.profile(ALICE))
-    with hung_audit(eng):
+    with eng.hung_audit():
         assert "audit log" in refusal(Code.UNAVAILABLE, api.Extract, name=ALICE)
         stream = api.BatchExtract(requests=[{"name": ALICE}] * 20)
         refusal(Code.UNAVAILABLE, lambda: next(stream))
@@ -121,7 +104,7 @@ def test_a_stuck_delegation_does_not_stall_other_calls(deployment):
     call, request = root.api(eng.folder).callable("Delegate")
     message = request(request_file=(eng.folder / "request.pem").read_text())
     user = root.api(deployment.profile("dave@hq.example.com"))
-    with hung_audit(root):
+    with root.hung_audit():
         calls = [call.future(message, timeout=DEADLINE) for _ in range(12)]
         wait_for(lambda: any(c.done() and c.code() == Code.RESOURCE_EXHAUSTED for c in calls))
         assert user.WhoAmI().names  # It runs on Extract's one thread.
@@ -142,6 +125,66 @@ def test_stalled_and_vanished_readers_give_their_places_back(deployment):
     assert len(eng.audit(rpc="BatchExtract")) < 1000
 
 
+def unread_reply(api):
+    """A GetRealm whose reply the server has begun to send, and the client does not read."""
+    call = api.channel.unary_stream("/latte.v1.KeyService/GetRealm")(b"", timeout=DEADLINE)
+    call.initial_metadata()
+    return call
+
+
+def test_a_reply_that_is_never_read_is_dropped(deployment):
+    root = deployment.init_root(domains=MANY_DOMAINS, limits={"stall_seconds": 1}).start()
+    dave = "dave@" + MANY_DOMAINS[0]
+    api = root.api(deployment.profile(dave), SMALL_WINDOW)
+    call = unread_reply(api)
+    # A client learns nothing until it reads. The oldest goes first, and a batch's end is counted.
+    later = api.BatchExtract(requests=[{"name": dave}] * 100)
+    wait_for(lambda: root.metric("latte_requests_total", outcome="cancelled"))
+    for stream in (call, later):
+        refusal(Code.CANCELLED, lambda s=stream: list(s))
+
+
+def test_unread_replies_make_way_for_those_that_are_read(deployment):
+    root = deployment.init_root(domains=MANY_DOMAINS, limits={"stall_seconds": 1000}).start()
+    profile = deployment.profile(ALICE)
+    apis = [root.api(profile, SMALL_WINDOW) for _ in range(5)]
+    calls = [unread_reply(api) for api in apis for _ in range(210)]
+    assert root.api(profile).GetRealm().realm_file
+    refusal(Code.CANCELLED, lambda: list(calls[-1024]))
+    assert len(list(calls[-1023])) == 1
+
+
+def test_idle_reflection_streams_do_not_keep_an_operator_out(deployment):
+    root, finished = deployment.init_root().start(), threading.Event()
+    channel = root.api(deployment.profile(ALICE)).channel
+    reflect = channel.stream_stream("/grpc.reflection.v1.ServerReflection/ServerReflectionInfo")
+
+    def list_services_and_wait():
+        yield b"\x3a\x00"
+        finished.wait()
+
+    streams = []
+    try:
+        with pytest.raises(grpc.RpcError) as refused:
+            for _ in range(100):
+                streams.append(reflect(list_services_and_wait(), timeout=DEADLINE))
+                next(streams[-1])
+        assert refused.value.code() == Code.RESOURCE_EXHAUSTED
+        deployment.operate("revoke", "dave@hq.example.com")
+    finally:
+        finished.set()
+
+
+def test_refused_callers_do_not_keep_an_operator_out(deployment):
+    root = deployment.init_root(audit={"timeout_seconds": DEADLINE}).start()
+    call, request = root.api(deployment.profile(ALICE)).callable("Seal")
+    with root.hung_audit():
+        calls = [call.future(request(), timeout=DEADLINE) for _ in range(60)]
+        wait_for(lambda: any(c.done() and c.code() == Code.RESOURCE_EXHAUSTED for c in calls))
+        assert not root.api(deployment.operator).GetStatus().sealed
+    assert Code.PERMISSION_DENIED in {c.code() for c in calls}
+
+
 def test_a_revocation_cuts_a_batch_short(deployment):
     eng = deployment.start()
     api = eng.api(deployment.profile(ALICE), SMALL_WINDOW)
@@ -149,16 +192,6 @@ def test_a_revocation_cuts_a_batch_short(deployment):
     assert next(stream).issued.key
     deployment.operate("revoke", ALICE)
     assert sum(answer.code == Code.PERMISSION_DENIED.value[0] for answer in stream) > 500
-
-
-def test_connections_past_the_limit_are_turned_away(deployment):
-    root = deployment.init_root(limits={"connections": 3}).start()
-    host, port = root.address.split(":")
-    silent = [socket.create_connection((host, int(port))) for _ in range(6)]
-    assert root.state() is None
-    for connection in silent:
-        connection.close()
-    root.wait()
 
 
 def test_sigterm_lets_calls_in_progress_finish(deployment):

@@ -190,8 +190,9 @@ def test_a_sandbox_never_overwrites_another(sandbox):
 def test_an_unread_log_does_not_stall_the_server(deployment):
     root = deployment.init_root().start(stderr=subprocess.PIPE)
     api = root.api(deployment.profile("dave@hq.example.com"))
-    answers = api.BatchExtract(requests=[{"name": "eve@hq.example.com"}] * 1000)
-    assert len(list(answers)) == 1000
+    # Escaped, each name is longer than what a pipe with any room is sure to take.
+    answers = api.BatchExtract(requests=[{"name": "\x01" * 1000}] * 200)
+    assert len(list(answers)) == 200
     os.read(root.process.stderr.fileno(), 1 << 20)
     assert api.Extract(name=DAVE).key
     assert b'"dropped_lines"' in os.read(root.process.stderr.fileno(), 1 << 20)

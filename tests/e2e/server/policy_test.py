@@ -94,6 +94,7 @@ def test_a_bad_edit_keeps_the_last_good_policy_and_says_so(deployment, eng):
     file = eng.folder / "policy.yaml"
     for edit, cause in (
         (lambda: replace_file(file, "rules:\n- caller: x"), "policy.yaml:2: rules[0].caller: unk"),
+        (lambda: replace_file(file, '{"rules": []},'), "a stray comma"),
         (lambda: replace_file(file, ""), "is empty"),
         (file.unlink, "No such file"),
     ):

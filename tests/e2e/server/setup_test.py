@@ -149,6 +149,8 @@ def test_latte_pkg_cert_is_enough_for_a_realm(tmp_path):
         ("policy_file: policy.yaml", "limits: {extract_queue: 0}", "must be 1 to"),
         ("policy_file: policy.yaml", "limits: {extract_queue: -1}", "whole number"),
         ("  sqlite: store.db", "  sqlite: a\n  postgres: b", "either this or sqlite"),
+        ("  key_file: sealing.key", "  shares: {threshold: 2, count: 100}", "must be 2 to 99"),
+        ("  key_file: sealing.key", "  pkcs11: {module: a.so}", "needs module, token_label"),
         ("  sqlite: store.db", "\tsqlite: store.db", "tabs"),
         ("\nlisten: 127.0.0.1", "\nlisten: http://127.0.0.1", "expected host:port"),
     ],

@@ -4,19 +4,26 @@ exports_files(["postgres.py"])
 
 [e2e_test(
     name = name,
-    data = ["steps.py"],
+    data = [
+        "formats.py",
+        "steps.py",
+    ],
 ) for name in [
     "audit_test",
     "backup_test",
     "custody_test",
     "faults_test",
+    "secrets_test",
 ]]
 
-e2e_test(
-    name = "token_test",
+[e2e_test(
+    name = name,
     data = ["steps.py"],
     tags = ["needs-debian"],
-)
+) for name in [
+    "clock_test",
+    "token_test",
+]]
 
 e2e_test(
     name = "replicas_test",
@@ -35,5 +42,14 @@ e2e_test(
 
 e2e_test(
     name = "golden_test",
-    data = glob(["golden/*"]) + ["steps.py"],
+    data = glob(["golden/*"]) + [
+        "formats.py",
+        "steps.py",
+    ],
+)
+
+filegroup(
+    name = "golden",
+    srcs = glob(["golden/*"]),
+    visibility = ["//tests:__subpackages__"],
 )

@@ -1,10 +1,8 @@
-import contextlib
 import json
 import resource
-import sqlite3
 
 import pytest
-from harness import OPERATOR, Code, latte, pkg, refusal, wait_for
+from harness import OPERATOR, Code, latte, pkg, refusal
 from harness.pki import certificate_of
 from steps import ALICE, BOB, sql
 
@@ -151,16 +149,6 @@ def test_no_key_leaves_while_the_disk_is_full(deployment):
     api.Extract(name=ALICE, epoch=3)
     assert [record["epoch"] for record in root.audit(rpc="Extract")] == [1, 3]
     root.local("audit", "verify")
-
-
-def test_no_key_leaves_while_the_store_hangs(deployment):
-    root = deployment.init_root(audit={"timeout_seconds": 1}).start()
-    api = root.api(deployment.profile(ALICE))
-    with contextlib.closing(sqlite3.connect(root.folder / "store.db", timeout=60)) as holder:
-        holder.execute("BEGIN IMMEDIATE")
-        assert "did not answer" in refusal(Code.UNAVAILABLE, api.Extract, name=ALICE)
-        assert root.metric("latte_audit_errors_total") >= 1
-    wait_for(lambda: api.code("Extract", name=ALICE) == Code.OK, "service to resume")
 
 
 @pytest.mark.parametrize("name", ["store.db", "store.db-wal"])

@@ -1,9 +1,8 @@
 import resource
 import shutil
-import subprocess
 
 import pytest
-from harness import LATTE_PKG, Code, refusal, wait_for
+from harness import Code, refusal, wait_for
 from steps import ALICE, BOB, SHARES, Load, assert_opens, encrypt_to, sql, successor
 
 
@@ -116,11 +115,9 @@ def test_a_backup_that_runs_out_of_room_leaves_the_earlier_one(deployment, backu
         resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
 
     sql(root, "INSERT INTO entries VALUES (9, x'00', zeroblob(300000))")
-    command = [LATTE_PKG, "backup", "--config", root.config_file, "-o", backup]
-    done = subprocess.run(
-        command, preexec_fn=little_room, restore_signals=False, capture_output=True, text=True
+    done = root.local(
+        "backup", "-o", backup, status=1, preexec_fn=little_room, restore_signals=False
     )
-    assert done.returncode == 1
     assert f"cannot write {backup}" in done.stderr
     assert backup.read_bytes() == earlier
     assert sorted(path.name for path in backup.parent.iterdir()) == ["backup", "deployment"]

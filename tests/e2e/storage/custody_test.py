@@ -7,7 +7,6 @@ import signal
 import subprocess
 import termios
 import time
-from pathlib import Path
 
 import pytest
 from harness import LATTE_PKG, Code, latte, refusal, wait_for
@@ -104,18 +103,14 @@ def test_a_terminal_does_not_show_shares_and_allows_another_try(deployment, seal
     assert echoing()
 
 
-def locked_kilobytes(server):
-    return int(re.search(r"VmLck:\s*(\d+)", Path(f"/proc/{server.pid}/status").read_text())[1])
-
-
 def test_seal_drops_the_locked_keys_and_unseal_brings_them_back(deployment):
     root = deployment.init_root().start()
     api = root.api(deployment.profile(ALICE))
-    assert locked_kilobytes(root) > 0
+    assert root.megabytes("VmLck") > 0
     deployment.operate("seal")
     assert root.state() == "live"
     assert "sealed" in refusal(Code.UNAVAILABLE, api.Extract, name=ALICE)
-    wait_for(lambda: locked_kilobytes(root) == 0, "the keys to be dropped")
+    wait_for(lambda: root.megabytes("VmLck") == 0, "the keys to be dropped")
     deployment.operate("unseal")
     assert api.Extract(name=ALICE).key
 

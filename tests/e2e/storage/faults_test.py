@@ -1,14 +1,19 @@
-"""SIGKILL at random moments, and a damaged store. $LATTE_FAULT_ROUNDS makes a longer run."""
+"""SIGKILL at random moments, a full disk and a damaged store.
+
+$LATTE_FAULT_ROUNDS sets the number of kills in each test.
+"""
 
 import os
 import random
+import resource
 import subprocess
 import time
 
-from harness import LATTE_PKG
+from harness import LATTE_PKG, wait_for
 from steps import ALICE, SHARES, Load, assert_opens, encrypt_to, sql, successor
 
 ROUNDS = int(os.environ.get("LATTE_FAULT_ROUNDS", 8))
+SERVER_FILES = {"ca.pem", "cert.pem", "key.pem", "config.yaml", "policy.yaml"}
 STORE_FILES = {"store.db", "store.db-wal", "store.db-shm", "store.db-journal"}
 
 
@@ -69,6 +74,90 @@ def test_a_killed_init_leaves_a_whole_realm_or_can_be_run_again(deployment):
             assert "already" in again.stderr
         assert_can_issue(root, shares)
         assert names(root.folder) - before <= {"sealing.key", "realm.pem"}
+
+
+def test_a_delegation_by_file_survives_a_kill_at_each_step(deployment):
+    root = deployment.init_root()
+    killers = {step: Killer() for step in ("request", "issue", "accept")}
+
+    def twice(server, step, *args):
+        killers[step].run(server, "delegation", step, *args)
+        return server.local("delegation", step, *args).stdout.strip()
+
+    for number in killers["accept"].rounds():
+        department = deployment.add_department(deployment.server(f"d{number}"), grant=False)
+        department.local("init")
+        before = names(department.folder)
+        request, answer = department.folder / "request.pem", department.folder / "answer.pem"
+        fingerprint = twice(department, "request", "-o", request)
+        twice(root, "issue", f"d{number}", request, "--fingerprint", fingerprint, "-o", answer)
+        twice(department, "accept", answer)
+        assert_can_issue(department)
+        assert names(department.folder) - before == {request.name, answer.name}
+    assert_can_issue(root)
+
+
+def test_one_grant_is_enough_though_either_side_is_killed_while_delegating(deployment):
+    root, moments, seconds = deployment.init_root().start(), random.Random(1), None
+    for number in range(ROUNDS + 1):
+        name, domain = f"d{number}", f"d{number}.example.com"
+        department = deployment.add_department(deployment.server(name), domains=[domain])
+        ciphertext = encrypt_to(deployment, f"al@{domain}")
+        department.start(None)
+        wait_for(lambda d=department: any(line["message"] == "listening" for line in d.logs()))
+        start = time.monotonic()
+        if seconds:
+            time.sleep(moments.uniform(0, seconds))
+            victim = (root, department)[number % 2]
+            victim.kill()
+            victim.start()
+        department.wait()
+        seconds = seconds or time.monotonic() - start
+        assert_opens(deployment, ciphertext, f"al@{domain}")
+        department.stop()
+        answered = root.audit(rpc="Delegate", identity=name, outcome="ok")
+        assert len({record["detail"] for record in answered}) == 1
+    assert_can_issue(root)
+
+
+def until_there_is_room(server, *args):
+    """Runs the command with ever more room in each file, and yields after each failure."""
+    for room in range(0, 1 << 20, 20_000):
+        done = server.local(
+            *args,
+            status=None,
+            restore_signals=False,  # Python ignores SIGXFSZ, so writes fail as on a full disk.
+            preexec_fn=lambda size=room: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size)),
+        )
+        if done.returncode == 0:
+            assert room > 0
+            return
+        assert done.returncode in (1, 5), done.stderr
+        yield
+    raise AssertionError("the command never had room")
+
+
+def test_a_full_disk_loses_no_basis_in_init_delegation_or_rekey(deployment):
+    root = deployment.server()
+    settings = deployment.settings([root], ["hq.example.com"])
+    for _ in until_there_is_room(root, "init", "--name=example.com", *settings):
+        assert names(root.folder) <= {"sealing.key", *SERVER_FILES}
+        if root.local("realm", "export", "-o", deployment.realm, status=None).returncode == 0:
+            break  # Only its audit record had no room.
+    deployment.root, deployment.shares = root, ""
+    eng = deployment.add_department(deployment.server("eng"), grant=False)
+    eng.local("init")
+    request, answer = eng.folder / "request.pem", eng.folder / "answer.pem"
+    fingerprint = eng.local("delegation", "request", "-o", request).stdout.strip()
+    issue = ["delegation", "issue", "eng", request, "--fingerprint", fingerprint, "-o", answer]
+    for _ in until_there_is_room(root, *issue):
+        assert not answer.exists()
+    for _ in until_there_is_room(eng, "delegation", "accept", answer):
+        eng.local("audit", "verify")
+    for _ in until_there_is_room(eng, "rekey"):
+        assert_can_issue(eng)
+    for server in (root, eng):
+        assert_can_issue(server)
 
 
 def test_after_a_killed_rekey_either_the_old_or_the_new_shares_open(deployment):

@@ -4,13 +4,12 @@ golden/ has a throwaway root that began with 2 of 3 shares, issued two keys to A
 archived its log, issued one more key, made a backup and was rekeyed to a key file.
 """
 
-import hashlib
 import shutil
 import sqlite3
 from pathlib import Path
 
 import pytest
-from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from formats import h, open_secrets, unwrap
 from harness import Code, refusal
 from steps import ALICE, BOB, SHARES
 
@@ -51,19 +50,6 @@ def test_the_backup_and_its_shares_open(deployment):
     assert_serves_alice_and_not_bob(deployment, server)
 
 
-def h(label, *fields):
-    fields = [f.to_bytes(8) if isinstance(f, int) else f for f in (label.encode(), *fields)]
-    return hashlib.sha512(b"".join(len(f).to_bytes(8) + f for f in fields)).digest()[:32]
-
-
-def unseal(key, associated, sealed):
-    return AESGCM(key).decrypt(sealed[:12], sealed[12:], associated)
-
-
-def unwrap(guard, header):
-    return unseal(guard, h("latte/v1/custody-header", header[:-60]), header[-60:])
-
-
 def sized(data):
     while data:
         size = int.from_bytes(data[:4])
@@ -83,14 +69,8 @@ def select(query):
 
 
 def test_secrets_are_sealed_as_documented():
-    guard = bytes.fromhex((GOLDEN / "sealing.key").read_text().splitlines()[1])
-    ((header,),) = select("SELECT value FROM entries WHERE kind = 4")
-    key = h("latte/v1/secrets-key", unwrap(guard, header))
-    secrets = dict(select("SELECT name, value FROM entries WHERE kind = 5"))
+    secrets = open_secrets(GOLDEN / "sealing.key", select)
     assert set(secrets) == {b"basis/0", b"audit-key/0", b"realm-signing-key"}
-    for name, sealed in secrets.items():
-        assert sealed[0] == 1
-        assert unseal(key, name, sealed[1:])
 
 
 def times(a, b):

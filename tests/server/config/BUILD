@@ -9,3 +9,9 @@ cc_test(
         "@deps//:gtest_main",
     ],
 )
+
+filegroup(
+    name = "golden",
+    srcs = glob(["golden/*"]),
+    visibility = ["//tests:__subpackages__"],
+)
