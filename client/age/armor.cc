@@ -19,6 +19,7 @@ constexpr size_t kLineBytes = 48;
 // The most that is encoded at once, so that it stays in the processor's cache.
 constexpr size_t kSliceBytes = 2048 * kLineBytes;
 constexpr size_t kMaxSpaceAround = 4096;
+constexpr std::string_view kHasSpace = "it has white space; remove that from every line";
 
 }  // namespace
 
@@ -70,9 +71,11 @@ absl::StatusOr<std::string_view> ArmorReader::ReadLine() {
   ++lines_read_;
   ABSL_ASSIGN_OR_RETURN(const std::optional<std::string_view> line, reader_.ReadLine(kColumns + 1));
   if (line) return absl::StripSuffix(*line, "\r");
-  return Damaged(reader_.buffered().size() > kColumns + 1
-                     ? "it has over 64 characters; was the text indented or wrapped again?"
-                     : "the file is cut short before its END line");
+  const std::string_view start = reader_.buffered().substr(0, kColumns + 2);
+  if (start.size() <= kColumns + 1) return Damaged("the file is cut short before its END line");
+  return Damaged(start.find('\r') <= kColumns
+                     ? "it ends in CR alone; save the file with LF or CRLF line ends"
+                     : "it has over 64 characters; was the text indented or wrapped again?");
 }
 
 // The bulk of a file: all the full lines at hand, in one call of the decoder. It decodes nothing
@@ -102,7 +105,7 @@ absl::Status ArmorReader::DecodeBufferedLines() {
 absl::Status ArmorReader::DecodeLine() {
   ABSL_ASSIGN_OR_RETURN(const std::string_view line, ReadLine());
   if (line.empty()) return Damaged("it is blank");
-  if (std::ranges::any_of(line, absl::ascii_isspace)) return Damaged("it has white space");
+  if (std::ranges::any_of(line, absl::ascii_isspace)) return Damaged(kHasSpace);
   if (line.size() > kColumns || !absl::Base64Unescape(line, &decoded_) ||
       absl::Base64Escape(decoded_) != line) {
     return Damaged("it is not canonical base64");
@@ -126,7 +129,10 @@ absl::Status ArmorReader::Refill() {
   decoded_.clear();
   if (lines_read_ == 0) {
     ABSL_ASSIGN_OR_RETURN(const std::string_view line, ReadLine());
-    if (line != kBegin) return Damaged(absl::StrCat("it should be ", kBegin));
+    if (absl::StripTrailingAsciiWhitespace(line) != kBegin) {
+      return Damaged(absl::StrCat("it should be ", kBegin));
+    }
+    if (line != kBegin) return Damaged(kHasSpace);
   }
   ABSL_ASSIGN_OR_RETURN(const std::string_view next, reader_.Peek(2));
   if (last_line_read_ || next == "--") return ReadEnd();

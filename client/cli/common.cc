@@ -60,6 +60,13 @@ absl::StatusOr<Sender> OpenSender(const Arguments& arguments) {
   return absl::NotFoundError(absl::StrCat(sender.status().message(), ", or give --realm FILE"));
 }
 
+absl::StatusOr<std::string> ReadName(const Arguments& arguments, std::string_view option) {
+  if (arguments.Has(option) && arguments.Text(option).empty()) {
+    return absl::InvalidArgumentError("the name is empty; leave it out to mean your own");
+  }
+  return arguments.Text(option);
+}
+
 absl::StatusOr<std::string> ReadReason(const Arguments& arguments) {
   std::string reason = arguments.Text("--reason");
   absl::StripAsciiWhitespace(&reason);

@@ -24,6 +24,8 @@ absl::StatusOr<Client> OpenClient(const Arguments& arguments);
 // From --realm, or else the profile.
 absl::StatusOr<Sender> OpenSender(const Arguments& arguments);
 
+// Empty without the option; InvalidArgument for an empty name, as from an unset shell variable.
+absl::StatusOr<std::string> ReadName(const Arguments& arguments, std::string_view option);
 // Empty without --reason; InvalidArgument for a blank one.
 absl::StatusOr<std::string> ReadReason(const Arguments& arguments);
 

@@ -3,6 +3,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "absl/time/clock.h"
 #include "client/cli/commands.h"
 #include "client/cli/common.h"
 #include "client/cli/output.h"
@@ -56,11 +57,19 @@ absl::StatusOr<Streams> OpenStreams(const Arguments& arguments, int mode, std::s
   return Streams{std::move(input), std::move(output)};
 }
 
+// Whoever types a year means to keep the file shut, but as a number it is an epoch long past.
+void WarnIfPast(uint64_t epoch, const Epochs& epochs) {
+  const absl::Time end = epochs.Start(epoch + 1);
+  if (end > absl::Now()) return;
+  Notice(absl::StrCat("note that epoch ", epoch, " ended at ", FormatUtc(end)));
+}
+
 absl::Status Encrypt(const Arguments& arguments) {
   ABSL_ASSIGN_OR_RETURN(const Sender sender, OpenSender(arguments));
   ABSL_ASSIGN_OR_RETURN(const std::vector<std::string> names, ReadRecipients(arguments, sender));
   EncryptOptions options = {.armor = arguments.Has("--armor")};
   ABSL_ASSIGN_OR_RETURN(options.epoch, ReadEpoch(arguments, "--epoch", sender.realm()));
+  if (options.epoch) WarnIfPast(*options.epoch, EpochsOf(sender.realm()));
   ABSL_ASSIGN_OR_RETURN(const Streams streams, OpenStreams(arguments, 0666, "encrypting"));
   if (streams.output->takes_only_text() && !options.armor) {
     return absl::InvalidArgumentError(
@@ -72,7 +81,8 @@ absl::Status Encrypt(const Arguments& arguments) {
 
 absl::Status Decrypt(const Arguments& arguments) {
   ABSL_ASSIGN_OR_RETURN(const Client client, OpenClient(arguments));
-  DecryptOptions options = {.name = arguments.Text("--name")};
+  DecryptOptions options;
+  ABSL_ASSIGN_OR_RETURN(options.name, ReadName(arguments, "--name"));
   ABSL_ASSIGN_OR_RETURN(options.recovery_reason, ReadReason(arguments));
   ABSL_ASSIGN_OR_RETURN(const Streams streams, OpenStreams(arguments, 0600, "decrypting"));
   ABSL_RETURN_IF_ERROR(client.Decrypt(*streams.input, *streams.output, options));

@@ -35,10 +35,8 @@ absl::Status WaitForTurn(const Arguments& arguments) {
 }
 
 absl::StatusOr<KeyRequest> ReadKeyRequest(const Arguments& arguments, const RealmInfo& realm) {
-  KeyRequest request = {.name = arguments.Text("NAME")};
-  if (arguments.Has("NAME") && request.name.empty()) {
-    return absl::InvalidArgumentError("the name is empty; leave it out to mean your own");
-  }
+  KeyRequest request;
+  ABSL_ASSIGN_OR_RETURN(request.name, ReadName(arguments, "NAME"));
   ABSL_ASSIGN_OR_RETURN(request.epoch, ReadEpoch(arguments, "--epoch", realm));
   ABSL_ASSIGN_OR_RETURN(request.recovery_reason, ReadReason(arguments));
   if (arguments.Has("--generation")) {

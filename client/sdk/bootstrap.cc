@@ -33,12 +33,16 @@ absl::StatusOr<Realm> Download(Profile& profile, const BootstrapOptions& bootstr
                            either(bootstrap.certificate_file, profile.paths.certificate()),
                            either(bootstrap.key_file, profile.paths.private_key())},
                           [&](std::string_view message) { profile.Warn(message); });
+  ABSL_RETURN_IF_ERROR(connections.certificate().status());
   // With no SAN to expect yet, any server of the CA will do: the fingerprint judges its answer.
-  ABSL_ASSIGN_OR_RETURN(
-      const std::string pem,
-      WithContext(connections.GetRealm({bootstrap.server, "", profile.NewDeadline()}),
-                  "cannot get the realm file from " + bootstrap.server));
-  ABSL_ASSIGN_OR_RETURN(Realm realm, WithContext(Realm::Parse(pem), bootstrap.server));
+  const absl::StatusOr<std::string> pem =
+      connections.GetRealm({bootstrap.server, "", profile.NewDeadline()});
+  if (!pem.ok()) {
+    return WithContext(pem.status(),
+                       absl::StrCat("cannot get the realm file from ", bootstrap.server,
+                                    " (check the address, your certificate and the CA)"));
+  }
+  ABSL_ASSIGN_OR_RETURN(Realm realm, WithContext(Realm::Parse(*pem), bootstrap.server));
   if (realm.fingerprint() == fingerprint) return realm;
   // The message withholds the server's fingerprint, which would only be pasted in unchecked.
   return absl::InvalidArgumentError(

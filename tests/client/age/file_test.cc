@@ -140,6 +140,8 @@ TEST(AgeFile, ArmourIsReadAsWindowsSavesItOrTheCauseIsNamed) {
   EXPECT_TRUE(Fails(Decrypt(file + "Regards"), kDataLoss, "text follows the END line"));
   EXPECT_TRUE(Fails(Decrypt(with_line_end("\n  ")), kDataLoss, "line 2: it has over 64"));
   EXPECT_TRUE(Fails(Decrypt(with_line_end("\n\n")), kDataLoss, "line 2: it is blank"));
+  EXPECT_TRUE(Fails(Decrypt(with_line_end("  \n")), kDataLoss, "line 1: it has white space"));
+  EXPECT_TRUE(Fails(Decrypt(with_line_end("\r")), kDataLoss, "line 1: it ends in CR alone"));
   EXPECT_TRUE(Fails(Decrypt("\xff\xfe" + file), kDataLoss, "UTF-16"));
   EXPECT_TRUE(Fails(Decrypt(absl::StrReplaceAll(Encrypt(""), {{"\n", "\r\n"}})), kDataLoss,
                     "line ends were changed"));

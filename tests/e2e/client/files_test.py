@@ -130,3 +130,16 @@ def test_a_file_for_a_later_date_is_too_early(sandbox, alice):
     file = encrypt(sandbox.realm, ALICE, options=["--epoch", "2200-01-05"])
     message = error_of("decrypt", profile=alice, input=file, status=4)
     assert "too early" in message and "2200-01-02" in message
+
+
+def test_a_year_taken_for_an_epoch_is_pointed_out(alice):
+    def notice(epoch):
+        return latte("encrypt", "-a", "-r", ALICE, "--epoch", epoch, profile=alice).stderr
+
+    assert "epoch 2031 ended at 2008-12-11" in notice("2031")
+    assert notice("2231-01-01") == ""
+
+
+def test_an_empty_name_is_not_taken_for_your_own(alice):
+    for arguments in (["decrypt", "--name", ""], ["key", "fetch", ""]):
+        assert "name is empty" in error_of(*arguments, profile=alice, status=2)

@@ -22,7 +22,8 @@ def h32(*fields):
     return hashlib.sha512(b"".join(len(f).to_bytes(8) + f for f in fields)).hexdigest()[:64]
 
 
-@pytest.mark.parametrize("name", ["message.age", "message.armored.age"])
+# The last is for a root's user, in an earlier realm of latte-1 that the profile remembers.
+@pytest.mark.parametrize("name", ["message.age", "message.armored.age", "earlier-realm.age"])
 def test_the_cached_key_opens_the_file(tmp_path, name):
     profile = shutil.copytree(GOLDEN / "profile", tmp_path / "profile")
     assert latte("decrypt", GOLDEN / name, profile=profile).stdout == "A golden file.\n"
