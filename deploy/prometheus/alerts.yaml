@@ -10,7 +10,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "No replica of {{ $labels.job }} can issue keys."
-          runbook: "Run `latte-pkg status --department NAME`, which gives each replica's reason."
+          runbook: docs/runbooks/alerts.md#lattedepartmentunavailable
 
       - alert: LatteReplicaDown
         expr: up{job=~"latte-.+"} == 0
@@ -18,7 +18,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} of {{ $labels.job }} does not answer."
-          runbook: "Read its last log line, and try its files with `latte-pkg config check`."
+          runbook: docs/runbooks/alerts.md#lattereplicadown
 
       - alert: LatteSealed
         expr: latte_sealed == 1
@@ -26,7 +26,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} of {{ $labels.job }} is sealed."
-          runbook: "Find out who restarted or sealed it, then run `latte-pkg unseal`."
+          runbook: docs/runbooks/alerts.md#lattesealed
 
       - alert: LatteNotReady
         expr: latte_ready == 0 unless latte_sealed == 1
@@ -34,14 +34,14 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} of {{ $labels.job }} is not sealed, yet not ready."
-          runbook: "/readyz says why. One that waits for its basis needs `latte-pkg department grant`."
+          runbook: docs/runbooks/alerts.md#lattenotready
 
       - alert: LatteAuditFailing
         expr: increase(latte_audit_errors_total[5m]) > 0
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.instance }} of {{ $labels.job }} withholds keys that it cannot record."
-          runbook: "Free space on the store's disk, or mend its connection. Service resumes by itself."
+          runbook: docs/runbooks/alerts.md#latteauditfailing
 
       - alert: LatteStoreErrors
         expr: sum by (job, instance) (increase(latte_store_errors_total[5m])) > 0
@@ -49,14 +49,14 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "The database keeps failing {{ $labels.instance }} of {{ $labels.job }}."
-          runbook: "The log has the database's own message. If the store is damaged, restore a backup."
+          runbook: docs/runbooks/alerts.md#lattestoreerrors
 
       - alert: LatteInternalErrors
         expr: sum by (job, rpc) (increase(latte_requests_total{outcome="error"}[15m])) > 0
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.rpc }} failed inside {{ $labels.job }}."
-          runbook: "Read the detail of the log lines whose outcome is `error`."
+          runbook: docs/runbooks/alerts.md#latteinternalerrors
 
       - alert: LatteReloadFailing
         expr: latte_reload_failing == 1
@@ -64,7 +64,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} of {{ $labels.job }} cannot refresh `{{ $labels.what }}`."
-          runbook: "The last good state is still in force. Mend what the log's `reload failed` line names."
+          runbook: docs/runbooks/alerts.md#lattereloadfailing
 
   - name: latte-expiry
     rules:
@@ -73,7 +73,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "The {{ $labels.what }} of {{ $labels.job }} expires in {{ $value | humanizeDuration }}."
-          runbook: &renew "Replace the certificate or CRL in place, or run `latte-pkg realm renew`. No restart is needed."
+          runbook: docs/runbooks/alerts.md#latteexpiressoon
 
       # A CRL may be valid for only a day.
       - alert: LatteExpiryImminent
@@ -83,7 +83,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "The {{ $labels.what }} of {{ $labels.job }} has expired, or is about to."
-          runbook: *renew
+          runbook: docs/runbooks/alerts.md#latteexpiryimminent
 
   - name: latte-load
     rules:
@@ -92,7 +92,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Delegating to {{ $labels.department }} took about {{ $value | humanizeDuration }}."
-          runbook: "See the dashboard's phases, the root's CPU limit, and whether its `simd` is `portable`."
+          runbook: docs/runbooks/alerts.md#lattedelegationslow
 
       - alert: LatteExtractSlow
         expr: job:latte_extract_duration_seconds:p99_5m > 0.5
@@ -100,7 +100,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "One in a hundred keys from {{ $labels.job }} takes {{ $value | humanizeDuration }}."
-          runbook: "If audit latency rose too, the database is slow. If only the queue did, add replicas."
+          runbook: docs/runbooks/alerts.md#latteextractslow
 
       - alert: LatteThrottling
         expr: job_outcome:latte_key_requests:ratio_rate5m{outcome="throttled"} > 0.05
@@ -108,7 +108,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.job }} turns away {{ $value | humanizePercentage }} of key requests."
-          runbook: "With a full queue, add replicas. Otherwise a caller is past its `keys_per_minute`."
+          runbook: docs/runbooks/alerts.md#lattethrottling
 
   - name: latte-security
     rules:
@@ -119,7 +119,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.job }} refused to hand out a department's basis."
-          runbook: "Find the caller in `latte-pkg audit export`. Unless it awaits its grant, its key may be stolen."
+          runbook: docs/runbooks/alerts.md#lattedelegationrefused
 
       - alert: LatteRefusalsHigh
         expr: |
@@ -129,7 +129,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.job }} refuses {{ $value | humanizePercentage }} of key requests."
-          runbook: "See `latte-pkg audit export`: one caller is probing, many suggest a new policy or CRL."
+          runbook: docs/runbooks/alerts.md#latterefusalshigh
 
       - alert: LatteKeyMemoryUnlocked
         expr: latte_unlocked_secret_bytes > 0
@@ -137,4 +137,4 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Keys of {{ $labels.instance }} of {{ $labels.job }} could be swapped to disk."
-          runbook: "Raise RLIMIT_MEMLOCK and restart. On a machine without swap, silence this."
+          runbook: docs/runbooks/alerts.md#lattekeymemoryunlocked

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <ctime>
+#include <filesystem>
 #include <fstream>
 
 #include "core/base/secret.h"
@@ -37,6 +38,13 @@ void AddProcess(const Snapshot& snapshot, prometheus::Registry& registry) {
   if (double mapped = 0, resident = 0; std::ifstream("/proc/self/statm") >> mapped >> resident) {
     Set(registry, "process_resident_memory_bytes", "Memory in use.", resident * getpagesize());
   }
+  std::error_code error;
+  double files = 0;
+  for (std::filesystem::directory_iterator entry("/proc/self/fd", error), end;
+       !error && entry != end; entry.increment(error)) {
+    ++files;
+  }
+  if (!error) Set(registry, "process_open_fds", "Open files and sockets.", files);
 }
 
 void AddRealm(const ServerState& state, prometheus::Registry& registry) {

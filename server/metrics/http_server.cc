@@ -12,8 +12,9 @@
 namespace latte::metrics {
 namespace {
 
-constexpr size_t kIdleThreads = 2;
-constexpr size_t kMostThreads = 32;
+// All start at once. The library's growing pool adds none during a burst, so that a probe could
+// wait behind two stalled clients.
+constexpr size_t kThreads = 16;
 constexpr size_t kMostWaiting = 64;
 constexpr time_t kRequestSeconds = 5;
 constexpr size_t kMostBodyBytes = 1024;
@@ -35,9 +36,7 @@ Reply Answer(const Pages& pages, const httplib::Request& request) {
 class HttpServer::Library final : public httplib::Server {
  public:
   explicit Library(Pages pages) {
-    new_task_queue = [] {
-      return new httplib::ThreadPool(kIdleThreads, kMostThreads, kMostWaiting);
-    };
+    new_task_queue = [] { return new httplib::ThreadPool(kThreads, kThreads, kMostWaiting); };
     // The default, SO_REUSEPORT, would let a second server take half of the scrapes.
     set_socket_options([](socket_t socket) {
       const int on = 1;

@@ -12,13 +12,18 @@ namespace {
 
 using Buckets = prometheus::Histogram::BucketBoundaries;
 
-// With AVX2, Extract computes for under 0.5 ms and then waits for a commit, KeyGen takes 4 to
-// 25 ms and Delegate 20 to 100 ms. The portable path on a slow machine takes 60 times as long.
-const Buckets kLatencyBuckets = {0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025,
-                                 0.05,   0.1,     0.25,   0.5,   1,      2.5,   5,    10};
-// Finer, because a percentile may rest on a single delegation.
-const Buckets kDelegateBuckets = {0.01, 0.015, 0.02, 0.03, 0.05, 0.07, 0.1, 0.15, 0.2, 0.3,
-                                  0.5,  0.7,   1,    1.5,  2,    3,    5,   7,    10,  20};
+// With AVX2, Extract computes for 0.13 to 0.45 ms and then waits for a commit, KeyGen takes 4 to
+// 20 ms and Delegate 20 to 80 ms. The long tails are for a queue, or for the portable path.
+const Buckets kComputeBuckets = {0.0001, 0.00015, 0.0002, 0.0003, 0.0005, 0.0007, 0.001, 0.0015,
+                                 0.002,  0.003,   0.005,  0.007,  0.01,   0.015,  0.02,  0.03,
+                                 0.05,   0.1,     0.25,   0.5,    1,      2.5,    5,     10};
+// Finer still, because a percentile may rest on a single delegation.
+const Buckets kDelegateBuckets = {0.01, 0.015, 0.02, 0.025, 0.03, 0.04, 0.05, 0.06, 0.08, 0.1, 0.15,
+                                  0.2,  0.3,   0.5,  0.7,   1,    2,    3,    5,    10,   20};
+// For a thread or a database. A read from SQLite's cache takes microseconds.
+const Buckets kWaitBuckets = {0.00001, 0.000025, 0.00005, 0.0001, 0.00025, 0.0005, 0.001,
+                              0.0025,  0.005,    0.01,    0.025,  0.05,    0.1,    0.25,
+                              0.5,     1,        2.5,     5,      10};
 const Buckets kAttemptBuckets = {1, 2, 3, 5, 10, 20, 50};
 
 constexpr size_t kDelegationsKept = 10;
@@ -37,10 +42,10 @@ Recorder::Recorder()
     : extract_duration_(
           AddHistograms("latte_extract_duration_seconds",
                         "From a request's arrival until its key is made and recorded.")
-              .Add({}, kLatencyBuckets)),
+              .Add({}, kComputeBuckets)),
       audit_duration_(AddHistograms("latte_audit_duration_seconds",
                                     "How long a write waited for the audit log to be durable.")
-                          .Add({}, kLatencyBuckets)),
+                          .Add({}, kWaitBuckets)),
       audit_records_(AddCounters("latte_audit_records_total", "Audit records written.").Add({})),
       audit_errors_(AddCounters("latte_audit_errors_total", "Audit writes that failed.").Add({})),
       snapshot_{.started = absl::Now()} {
@@ -57,7 +62,7 @@ Recorder::Recorder()
       AddCounters("latte_store_errors_total", "Operations that the database failed.");
   for (const char* operation : {"read", "snapshot", "write", "append"}) {
     const prometheus::Labels labels = {{"operation", operation}};
-    store_[operation] = {&durations.Add(labels, kLatencyBuckets), &errors.Add(labels)};
+    store_[operation] = {&durations.Add(labels, kWaitBuckets), &errors.Add(labels)};
   }
 }
 
@@ -78,12 +83,12 @@ prometheus::Histogram& Recorder::DelegateDuration(std::string_view department) {
 prometheus::Histogram& Recorder::DelegatePhase(const char* phase) {
   return AddHistograms("latte_delegate_phase_duration_seconds",
                        "A delegation's time in each phase, summed over its attempts.")
-      .Add({{"phase", phase}}, kLatencyBuckets);
+      .Add({{"phase", phase}}, kComputeBuckets);
 }
 
 prometheus::Histogram& Recorder::DelegateQueueWait() {
   return AddHistograms("latte_delegate_queue_wait_seconds", "A delegation's wait for its thread.")
-      .Add({}, kLatencyBuckets);
+      .Add({}, kWaitBuckets);
 }
 
 prometheus::Histogram& Recorder::DelegateAttempts() {
@@ -93,7 +98,7 @@ prometheus::Histogram& Recorder::DelegateAttempts() {
 
 prometheus::Histogram& Recorder::KeyGenDuration() {
   return AddHistograms("latte_keygen_duration_seconds", "Time to make a realm's master keys.")
-      .Add({}, kLatencyBuckets);
+      .Add({}, kComputeBuckets);
 }
 
 void Recorder::AddRootSeries(const ServerState& state) {

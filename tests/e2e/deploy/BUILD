@@ -9,7 +9,10 @@ POSTGRES = ["//tests/e2e/storage:postgres.py"]
 
 e2e_test(
     name = "endpoint_test",
-    data = TOOLS,
+    data = [
+        "tools.py",
+        "//:manual",
+    ],
 )
 
 e2e_test(
@@ -61,6 +64,7 @@ e2e_test(
     name = "promtool_test",
     data = [
         "rules_cases.yaml",
+        "//:manual",
         "//deploy/prometheus:rules",
     ],
     tags = ["needs-debian"],
@@ -68,7 +72,7 @@ e2e_test(
 
 e2e_test(
     name = "status_page_test",
-    data = TOOLS,
+    data = ["tools.py"],
     tags = ["needs-debian"],
 )
 

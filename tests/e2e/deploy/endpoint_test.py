@@ -1,9 +1,12 @@
 """What the metrics port says, and how it treats its clients."""
 
 import contextlib
+import re
 import signal
 import socket
+import struct
 import time
+from pathlib import Path
 
 import pytest
 from harness import Code, latte, wait_for
@@ -72,6 +75,35 @@ def test_every_rpc_is_counted_by_outcome(sandbox):
     assert grown['latte_store_duration_seconds_count{operation="append"}'] >= 3
 
 
+def test_a_department_that_the_realm_file_lacks_gets_no_series(sandbox):
+    root = sandbox.root
+    operator, dave = root.api(sandbox.operator), root.api(sandbox.users["/dave@hq.example.com"])
+    before, asked = set(root.metrics()), root.metric("latte_requests_total")
+    for name in (f"unlisted-{number}" for number in range(20)):
+        assert operator.code("GrantDelegation", department=name) != Code.OK
+        assert dave.code("Extract", name=f"{name}/dave@hq.example.com") != Code.OK
+    assert root.metric("latte_requests_total") >= asked + 40
+    assert set(root.metrics()) == before
+
+
+@pytest.mark.parametrize(
+    ("histogram", "usual"),
+    [("extract", (0.00013, 0.00045)), ("keygen", (0.004, 0.02)), ("delegate", (0.02, 0.08))],
+)
+def test_buckets_resolve_the_usual_times(sandbox, histogram, usual):
+    pattern = rf'latte_{histogram}_duration_seconds_bucket{{.*le="([\d.e-]+)"'
+    bounds = set(map(float, re.findall(pattern, sandbox.root.http("/metrics"))))
+    assert min(bounds) < usual[0] and max(bounds) >= 10
+    assert sum(usual[0] <= bound <= usual[1] for bound in bounds) >= 3
+
+
+def test_the_manual_lists_exactly_the_metrics_that_exist(sandbox):
+    pages = "".join(server.http("/metrics") for server in sandbox.servers)
+    table = Path("docs/monitoring.md").read_text().partition("## Metrics")[2]
+    listed = re.findall(r"`((?:latte|process)_\w+)`", table)
+    assert set(listed) == set(re.findall(r"^# TYPE (\w+)", pages, re.MULTILINE))
+
+
 def test_no_page_names_a_user(sandbox):
     latte("key", "fetch", profile=sandbox.users[ALICE])
     latte("key", "fetch", "eng/bob@example.com", profile=sandbox.users[ALICE], status=3)
@@ -135,12 +167,54 @@ def test_the_port_is_read_only_and_bounds_its_input(sandbox):
     assert status == 404 and "/metrics" in body
     assert get(root, "/" + "x" * 9000)[0] == 414
 
+    def status_with(headers):
+        with connect(root) as client:
+            client.sendall(b"GET /healthz HTTP/1.1\r\n" + headers + b"\r\n")
+            return int(client.makefile("rb").readline().split()[1])
+
+    assert status_with(b"A: b\r\n" * 99 + b"C: " + b"d" * 8000 + b"\r\n") == 200
+    assert status_with(b"A: b\r\n" * 101) == 400
+    assert status_with(b"C: " + b"d" * 9000 + b"\r\n") == 400
+    assert status_with(b"\0\xff\r\n") == 400
+
 
 def test_a_taken_port_is_an_error(deployment):
     first = deployment.init_root().start()
     second = deployment.replica(first, metrics_listen=first.config["metrics_listen"])
     done = second.local("serve", status=5)
     assert "is the port in use?" in done.stderr + done.stdout
+
+
+def wait_until_closed(client):
+    with contextlib.suppress(ConnectionResetError):
+        while client.recv(4096):
+            pass
+
+
+def test_more_stalled_clients_than_places_are_dropped_and_keys_still_flow(sandbox):
+    eng = sandbox.departments["eng"]
+    with contextlib.ExitStack() as stack:
+        clients = [stack.enter_context(connect(eng)) for _ in range(120)]
+        latte("key", "fetch", profile=sandbox.users[ALICE])
+        # The first holds a thread until its time is up, and the last has no place.
+        wait_until_closed(clients[-1])
+        wait_until_closed(clients[0])
+    wait_for(lambda: get(eng, "/readyz")[0] == 200, "the port to recover")
+
+
+def test_clients_that_vanish_leave_nothing_open(deployment):
+    root = deployment.init_root().start()
+    before = root.metric("process_open_fds")
+    with contextlib.ExitStack() as stack:
+        for _ in range(8):
+            stack.enter_context(connect(root))
+        assert root.metric("process_open_fds") > before > 0
+    for _ in range(200):
+        with connect(root) as client, contextlib.suppress(ConnectionError):
+            client.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+            client.sendall(b"GET /metrics HTTP/1.1\r\n\r\n")
+    wait_for(lambda: get(root, "/healthz")[0] == 200, "the port to recover")
+    wait_for(lambda: root.metric("process_open_fds") < before + 8, "the sockets to close")
 
 
 def test_slow_clients_hold_up_neither_probes_nor_the_end(deployment):

@@ -1,11 +1,13 @@
 """Prometheus's own checks of the metrics and the rules."""
 
+import re
 from pathlib import Path
 
 import yaml
 from harness import latte, run
 
 CASES = Path("tests/e2e/deploy/rules_cases.yaml")
+RUNBOOK = Path("docs/runbooks/alerts.md")
 RULE_FILES = sorted(Path("deploy/prometheus").glob("*.yaml"))
 RULES = [
     rule
@@ -27,10 +29,19 @@ def test_the_rules_pass_their_cases():
     run("promtool", "test", "rules", CASES)
 
 
-def test_every_rule_has_a_case_and_every_alert_a_runbook():
+def test_every_rule_has_a_case():
     assert RULES
     for rule in RULES:
         assert (rule.get("alert") or rule["record"]) in CASES.read_text()
-        if "alert" in rule:
-            assert rule["labels"]["severity"] in ("warning", "critical")
-            assert rule["annotations"]["summary"] and rule["annotations"]["runbook"]
+
+
+def test_the_runbook_has_each_rule_and_each_alert_points_to_its_section():
+    text = RUNBOOK.read_text()
+    alerts = [rule for rule in RULES if "alert" in rule]
+    sections = re.findall(r"^### (\w+)\n\n\*\*(\w+)\.\*\* \S", text, re.MULTILINE)
+    assert sections == [(rule["alert"], rule["labels"]["severity"].title()) for rule in alerts]
+    for rule in alerts:
+        assert rule["annotations"]["summary"]
+        assert rule["annotations"]["runbook"] == f"{RUNBOOK}#{rule['alert'].lower()}"
+    recorded = re.findall(r"^\| `(\w+:[\w:]+)` \|", text, re.MULTILINE)
+    assert recorded == [rule["record"] for rule in RULES if "record" in rule]

@@ -139,4 +139,4 @@ tests:
           - exp_labels: {department: new, severity: warning}
             exp_annotations:
               summary: Delegating to new took about 9.9s.
-              runbook: "See the dashboard's phases, the root's CPU limit, and whether its `simd` is `portable`."
+              runbook: docs/runbooks/alerts.md#lattedelegationslow

@@ -99,7 +99,14 @@ def test_a_root_charts_each_delegation_by_phase(sandbox, look):
     assert re.match(r"in \d+ days", page["facts"]["Server certificate"])
     assert len(page["delegations"]) == 2
     assert max(map(sum, page["delegations"])) == pytest.approx(1, abs=0.01)
-    assert all(min(parts[:2]) > 0 for parts in page["delegations"])
+    longest = max(
+        sandbox.root.metric("latte_delegate_duration_seconds_sum", department=name)
+        for name in sandbox.departments
+    )
+    for position, phase in enumerate(("sampling", "ntru_solve", "reduction")):
+        took = sandbox.root.metric("latte_delegate_phase_duration_seconds_sum", phase=phase)
+        drawn = sum(parts[position] for parts in page["delegations"])
+        assert drawn == pytest.approx(took / longest, abs=0.01)
     assert "No key issued" in page["text"]
     look(sandbox.root, width=360)
 

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import latte
 
 CONNECTIONS = 6
-MOST_ROUNDS = 20_000
+MOST_ROUNDS = 200_000
 done = threading.Event()
 
 

@@ -30,13 +30,13 @@ def running(*command, **popen):
 
 
 def http(url, method=None, data=None):
-    """The status, body and headers. The status is None if nothing listens."""
+    """The status, body and headers. The status is None if nothing listens, or it hangs up."""
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     try:
         reply = opener.open(urllib.request.Request(url, data, method=method), timeout=DEADLINE)
     except urllib.error.HTTPError as refusal:
         reply = refusal
-    except urllib.error.URLError as error:
+    except (urllib.error.URLError, ConnectionError) as error:
         return None, str(error), {}
     with reply:
         return reply.status, reply.read().decode(), reply.headers
