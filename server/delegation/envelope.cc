@@ -16,13 +16,9 @@ namespace {
 
 constexpr uint32_t kVersion = 1;
 
-// BoringSSL's own clean-up leaves the keys in these.
-template <typename T>
-struct Wiped : T {
-  Wiped() : T{} {}
-  Wiped(const Wiped&) = delete;
-  ~Wiped() { Wipe(static_cast<T*>(this), sizeof(T)); }
-};
+// On the heap, because BoringSSL wipes what it frees and not what it cleans up on the stack.
+auto NewKey() { return bssl::UniquePtr<EVP_HPKE_KEY>(EVP_HPKE_KEY_new()); }
+auto NewContext() { return bssl::UniquePtr<EVP_HPKE_CTX>(EVP_HPKE_CTX_new()); }
 
 Bytes ToBytes(std::string_view field) { return {field.begin(), field.end()}; }
 
@@ -122,15 +118,15 @@ std::string DelegationResponse::ToPem() const {
 }
 
 absl::StatusOr<RecipientKeys> GenerateRecipientKeys() {
-  Wiped<EVP_HPKE_KEY> key;
+  const auto key = NewKey();
   RecipientKeys keys = {SecretBytes(EVP_HPKE_MAX_PRIVATE_KEY_LENGTH),
                         Bytes(EVP_HPKE_MAX_PUBLIC_KEY_LENGTH)};
   size_t secret_size = 0;
   size_t public_size = 0;
-  if (!EVP_HPKE_KEY_generate(&key, EVP_hpke_xwing()) ||
-      !EVP_HPKE_KEY_private_key(&key, keys.secret_key.data(), &secret_size,
+  if (!EVP_HPKE_KEY_generate(key.get(), EVP_hpke_xwing()) ||
+      !EVP_HPKE_KEY_private_key(key.get(), keys.secret_key.data(), &secret_size,
                                 keys.secret_key.size()) ||
-      !EVP_HPKE_KEY_public_key(&key, keys.public_key.data(), &public_size,
+      !EVP_HPKE_KEY_public_key(key.get(), keys.public_key.data(), &public_size,
                                keys.public_key.size())) {
     return absl::InternalError("could not generate an X-Wing key");
   }
@@ -144,14 +140,15 @@ absl::StatusOr<DelegationResponse> SealBasis(const DelegationRequest& request, B
                                  Bytes(EVP_HPKE_MAX_ENC_LENGTH),
                                  Bytes(basis.size() + EVP_HPKE_MAX_OVERHEAD)};
   const Bytes info = HpkeInfo(response.request_fingerprint);
-  Wiped<EVP_HPKE_CTX> context;
+  const auto context = NewContext();
   size_t key_size = 0;
   size_t sealed_size = 0;
-  if (!EVP_HPKE_CTX_setup_sender(
-          &context, response.encapsulated_key.data(), &key_size, response.encapsulated_key.size(),
-          EVP_hpke_xwing(), EVP_hpke_hkdf_sha256(), EVP_hpke_aes_256_gcm(),
-          request.recipient_key.data(), request.recipient_key.size(), info.data(), info.size()) ||
-      !EVP_HPKE_CTX_seal(&context, response.sealed_basis.data(), &sealed_size,
+  if (!EVP_HPKE_CTX_setup_sender(context.get(), response.encapsulated_key.data(), &key_size,
+                                 response.encapsulated_key.size(), EVP_hpke_xwing(),
+                                 EVP_hpke_hkdf_sha256(), EVP_hpke_aes_256_gcm(),
+                                 request.recipient_key.data(), request.recipient_key.size(),
+                                 info.data(), info.size()) ||
+      !EVP_HPKE_CTX_seal(context.get(), response.sealed_basis.data(), &sealed_size,
                          response.sealed_basis.size(), basis.data(), basis.size(), nullptr, 0)) {
     ERR_clear_error();
     return absl::InvalidArgumentError("the request's public key is not an X-Wing key");
@@ -163,16 +160,16 @@ absl::StatusOr<DelegationResponse> SealBasis(const DelegationRequest& request, B
 
 absl::StatusOr<SecretBytes> OpenBasis(const DelegationResponse& response, ByteView secret_key) {
   const Bytes info = HpkeInfo(response.request_fingerprint);
-  Wiped<EVP_HPKE_KEY> key;
-  Wiped<EVP_HPKE_CTX> context;
+  const auto key = NewKey();
+  const auto context = NewContext();
   SecretBytes basis(response.sealed_basis.size());
   size_t size = 0;
-  if (!EVP_HPKE_KEY_init(&key, EVP_hpke_xwing(), secret_key.data(), secret_key.size()) ||
-      !EVP_HPKE_CTX_setup_recipient(&context, &key, EVP_hpke_hkdf_sha256(), EVP_hpke_aes_256_gcm(),
-                                    response.encapsulated_key.data(),
+  if (!EVP_HPKE_KEY_init(key.get(), EVP_hpke_xwing(), secret_key.data(), secret_key.size()) ||
+      !EVP_HPKE_CTX_setup_recipient(context.get(), key.get(), EVP_hpke_hkdf_sha256(),
+                                    EVP_hpke_aes_256_gcm(), response.encapsulated_key.data(),
                                     response.encapsulated_key.size(), info.data(), info.size()) ||
-      !EVP_HPKE_CTX_open(&context, basis.data(), &size, basis.size(), response.sealed_basis.data(),
-                         response.sealed_basis.size(), nullptr, 0)) {
+      !EVP_HPKE_CTX_open(context.get(), basis.data(), &size, basis.size(),
+                         response.sealed_basis.data(), response.sealed_basis.size(), nullptr, 0)) {
     return Damaged(kDelegationLabel);
   }
   basis.resize(size);
