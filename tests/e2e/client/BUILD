@@ -14,6 +14,16 @@ PLUGIN = ["//client:age-plugin-latte"]
 
 PYTHON = ["//client/python:package"]
 
+cc_binary(
+    name = "threads",
+    testonly = True,
+    srcs = ["threads_test.cc"],
+    deps = [
+        "//client/sdk",
+        "@deps//:gtest_main",
+    ],
+)
+
 [e2e_test(
     name = name,
     data = [":support"] + data,
@@ -28,6 +38,7 @@ PYTHON = ["//client/python:package"]
     ("python_test", PYTHON),
     ("replicas_test", PYTHON),
     ("terminal_test", []),
+    ("threads_test", [":threads"]),
 ]]
 
 e2e_test(

@@ -59,8 +59,9 @@ def beside_age(folder, rounds):
         "age": (["age", "-e", "-i", key], ["age", "-d", "-i", key]),
     }
     samples = {}
-    for _ in range(rounds):
-        for name, (encrypt, decrypt) in commands.items():
+    for number in range(rounds):
+        # Whoever goes first may pay for growing the page cache.
+        for name, (encrypt, decrypt) in sorted(commands.items(), reverse=number % 2 == 0):
             steps = {"encrypt": (encrypt, plain, sealed), "decrypt": (decrypt, sealed, opened)}
             for step, (command, source, target) in steps.items():
                 os.sync()
@@ -106,7 +107,7 @@ def main():
     parts = {"age": beside_age, "recipients": recipients, "pipes": pipes}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts)
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=6)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         with Sandbox(Path(folder, "sandbox"), ALICE) as sandbox:

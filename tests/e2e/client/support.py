@@ -2,7 +2,6 @@
 
 import importlib.util
 import json
-import re
 import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -12,7 +11,7 @@ from pathlib import Path
 
 import grpc
 from harness import LATTE, latte, run
-from harness.programs import built
+from harness.programs import SANITIZED, built
 
 ALICE, BOB = "eng/alice@example.com", "eng/bob@example.com"
 CAROL, DAVE = "sales/carol@sales.example.com", "/dave@hq.example.com"
@@ -53,9 +52,7 @@ def extracts(sandbox):
 
 def capped(script, profile=None, *, status=0, megabytes=96):
     """Runs bash, giving each process this much writable memory and 30 seconds of CPU time."""
-    # A sanitizer reserves terabytes before the program starts.
-    sanitized = re.search(rb"__[at]san_init", LATTE.read_bytes())
-    caps = f"ulimit -t 30 -d {'unlimited' if sanitized else megabytes * 1024}"
+    caps = f"ulimit -t 30 -d {'unlimited' if SANITIZED else megabytes * 1024}"
     setup = f'{caps}; set -o pipefail; PATH="{LATTE.parent}:$PATH"'
     return run("bash", "-c", f"{setup}; {script}", profile=profile, status=status)
 

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -65,12 +66,14 @@ def test_dpkg_installs_the_deb_and_it_runs_the_main_job():
 def offline_bazel(folder):
     """A `bazel` for the system's compiler, with our stand-ins for the rules it would download."""
     stubs = CHECKOUT / "bazel/stubs"
-    rules = {
-        "rules_cc": "rules_cc",
-        "rules_python": "rules_python",
-        "rules_java_builtin": "rules_java",
-    }
-    options = [f"--override_repository={name}={stubs / stub}" for name, stub in rules.items()]
+    rules_cc = shutil.copytree(stubs / "rules_cc", folder / "rules_cc")
+    with (rules_cc / "cc/defs.bzl").open("a") as rules:
+        rules.writelines(f"{r} = native.{r}\n" for r in ("cc_toolchain", "cc_toolchain_suite"))
+    options = [
+        f"--override_repository=rules_cc={rules_cc}",
+        f"--override_repository=rules_python={stubs}/rules_python",
+        f"--override_repository=rules_java_builtin={stubs}/rules_java",
+    ]
     options += ["--noenable_bzlmod", "--experimental_repository_disable_download"]
     start = [f"{CHECKOUT}/bazelw", "--batch", f"--output_base={folder}/output"]
     return f'bazel() {{ {shlex.join(start)} "$1" {shlex.join(options)} "$2"; }}\n'
