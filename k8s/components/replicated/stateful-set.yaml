@@ -14,7 +14,7 @@ spec:
       containers:
         - name: latte-pkg
           resources:
-            requests: {cpu: "1"}
+            requests: {cpu: "1", memory: 256Mi}
           # libpq reads these, which keeps the password out of the configuration.
           env:
             - {name: PGHOST, valueFrom: {secretKeyRef: {name: latte-database, key: host}}}
