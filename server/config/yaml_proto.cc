@@ -41,13 +41,18 @@ std::string KnownKeys(const Descriptor& schema) {
   return keys;
 }
 
+// One after a colon joins the key and its value into a single word.
+std::string_view SpaceHint(std::string_view text) {
+  return text.find("\u00a0") != std::string_view::npos ? " (replace each no-break space)" : "";
+}
+
 // The parser's own words rarely point at the usual mistakes.
 std::string_view SyntaxHint(std::string_view text, int line_index) {
   const std::vector<std::string_view> lines = absl::StrSplit(text, '\n');
   if (line_index < 0 || static_cast<size_t>(line_index) >= lines.size()) return "";
   const std::string_view line = lines[line_index];
   if (line.starts_with("```")) return " (remove the Markdown fence)";
-  if (text.find("\u00a0") != std::string_view::npos) return " (replace each no-break space)";
+  if (!SpaceHint(text).empty()) return SpaceHint(text);
   if (line.find('\t') != std::string_view::npos) return " (indent with spaces, not tabs)";
   if (line.find('*') != std::string_view::npos) return " (quote a value that starts with *)";
   return "";
@@ -222,8 +227,9 @@ absl::StatusOr<YamlSource> YamlSource::Parse(std::string_view text, std::string 
   ABSL_ASSIGN_OR_RETURN(const YAML::Node document, LoadOneDocument(text, file));
   YamlSource source;
   source.file_ = std::move(file);
-  ABSL_RETURN_IF_ERROR(Reader(source).ReadMap(document, "", message));
-  return source;
+  const absl::Status read = Reader(source).ReadMap(document, "", message);
+  if (read.ok()) return source;
+  return absl::InvalidArgumentError(absl::StrCat(read.message(), SpaceHint(text)));
 }
 
 absl::Status YamlSource::CheckVersion(uint32_t version) const {

@@ -7,6 +7,17 @@ cc_library(
 )
 
 cc_library(
+    name = "wire",
+    srcs = ["wire.cc"],
+    hdrs = ["wire.h"],
+    deps = [
+        "//core/base",
+        "//proto:key_service",
+        "@deps//:grpc",
+    ],
+)
+
+cc_library(
     name = "listener",
     srcs = [
         "admin_service.cc",
@@ -19,8 +30,6 @@ cc_library(
         "recorder.cc",
         "services.h",
         "unread_replies.cc",
-        "wire.cc",
-        "wire.h",
     ],
     hdrs = [
         "backend.h",
@@ -29,6 +38,7 @@ cc_library(
         "unread_replies.h",
     ],
     deps = [
+        ":wire",
         ":work_pool",
         "//core/realm/tls",
         "//proto:admin_service_grpc",

@@ -46,11 +46,6 @@ absl::Status ForEach(Reader& reader, Kind kind,
   return ForEachPage(fetch, visit);
 }
 
-absl::StatusOr<std::vector<Entry>> List(Reader& reader, Kind kind) {
-  return Select(reader, "SELECT name, value FROM entries WHERE kind = $1 ORDER BY name",
-                {Column(kind)}, ToEntry);
-}
-
 absl::StatusOr<std::vector<std::string>> Names(Reader& reader, Kind kind) {
   return Select(reader, "SELECT name FROM entries WHERE kind = $1 ORDER BY name", {Column(kind)},
                 FirstBlob);

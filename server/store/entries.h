@@ -43,7 +43,6 @@ absl::Status DeleteAll(Transaction& transaction, Kind kind);
 absl::Status ForEach(Reader& reader, Kind kind,
                      absl::FunctionRef<absl::Status(const Entry&)> visit);
 // For kinds with few entries.
-absl::StatusOr<std::vector<Entry>> List(Reader& reader, Kind kind);
 absl::StatusOr<std::vector<std::string>> Names(Reader& reader, Kind kind);
 absl::StatusOr<std::optional<std::string>> LastName(Reader& reader, Kind kind);
 // The kinds that have an entry, ascending.

@@ -134,6 +134,8 @@ TEST(Policy, EachMistakeIsNamedWithItsLine) {
       {"members: [al@straße.de]", "U+00DF"},
       {"members: al@a.org, bo@a.org", "','"},
       {"```yaml", "Markdown fence"},
+      {"rules: ['callers:\u00a0al@a.org']", "no-break space"},
+      {"{rules: []},", "a stray comma"},
       {"keys_per_minute: 0", "at least 1"},
   };
   for (const auto& [yaml, message] : mistakes) {
