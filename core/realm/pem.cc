@@ -100,16 +100,4 @@ absl::StatusOr<SecretBytes> DecodePem(std::string_view label, std::string_view t
       absl::StrCat("there are ", count, " ", Quoted(label), " blocks; keep only one"));
 }
 
-absl::StatusOr<std::string> NormalizePem(std::string_view text) {
-  ABSL_ASSIGN_OR_RETURN(const std::vector<PemBlock> blocks, DecodePemBlocks(text));
-  std::string normal;
-  normal.reserve(2 * text.size());
-  for (const PemBlock& block : blocks) {
-    std::string pem = EncodePem(block.label, block.data);
-    normal += pem;
-    Wipe(pem.data(), pem.size());
-  }
-  return normal;
-}
-
 }  // namespace latte

@@ -26,9 +26,6 @@ absl::StatusOr<std::vector<PemBlock>> DecodePemBlocks(std::string_view text);
 // The block with this label. InvalidArgument unless there is exactly one.
 absl::StatusOr<SecretBytes> DecodePem(std::string_view label, std::string_view text);
 
-// The blocks alone, in the strict form that any library reads.
-absl::StatusOr<std::string> NormalizePem(std::string_view text);
-
 }  // namespace latte
 
 #endif  // LATTE_CORE_REALM_PEM_H_

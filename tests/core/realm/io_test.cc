@@ -47,7 +47,8 @@ TEST(Pem, SurvivesMailAndEditors) {
   const std::string clean = EncodePem("A", Bytes(100, 1)) + EncodePem("B C", Bytes(7, 2));
   for (const char* line_end : {"\r\n", "  \n\t", "\n\n", " "}) {
     const std::string saved = "Hello\n" + absl::StrReplaceAll(clean, {{"\n", line_end}}) + "Bye";
-    EXPECT_EQ(NormalizePem(saved).value(), clean);
+    EXPECT_EQ(DecodePem("A", saved).value(), SecretBytes(100, 1));
+    EXPECT_EQ(DecodePem("B C", saved).value(), SecretBytes(7, 2));
   }
 }
 
