@@ -10,8 +10,8 @@ namespace latte::age {
 namespace {
 
 constexpr size_t kSealedChunkBytes = kChunkBytes + kTagBytes;
-// Enough work to pay for starting a thread.
-constexpr size_t kChunksPerBatch = 32;
+// Enough work to pay for starting a thread. Twice as much measured no faster.
+constexpr size_t kChunksPerBatch = 16;
 
 struct Chunk {
   ByteView input;
