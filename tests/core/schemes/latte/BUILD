@@ -38,3 +38,9 @@ pytest_test(
     srcs = ["format_test.py"],
     data = glob(["golden/*"]),
 )
+
+filegroup(
+    name = "golden",
+    srcs = glob(["golden/*"]),
+    visibility = ["//tests:__subpackages__"],
+)
