@@ -3,7 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
-from harness import latte
+from harness import latte, wait_for
 from support import ALICE, BOB, as_json, encrypt, error_of, extracts, stand_in
 
 
@@ -112,6 +112,8 @@ def test_in_a_shared_domain_the_servers_say_which_name_is_yours(deployment):
     eng.set_policy(members=["bob@example.com"])
     lab.set_policy(members=["alice@example.com"])
     alice = deployment.profile("alice@example.com")
+    # Until it has the new realm file, eng takes the domain for its own.
+    wait_for(lambda: not eng.api(alice).WhoAmI().names)
     assert as_json("key", "fetch", profile=alice)["keys"][0]["name"] == "lab/alice@example.com"
 
 
