@@ -26,7 +26,7 @@ T ValueOrRaise(absl::StatusOr<T> result) {
 }
 
 template <typename Work>
-auto WithoutGil(Work work) {
+auto WithoutGil(const Work& work) {
   const nb::gil_scoped_release released;
   return work();
 }

@@ -69,7 +69,7 @@ nb::object ToPython(Client client) { return nb::cast(std::move(client)); }
 
 // `work` returns a StatusOr.
 template <typename Work>
-nb::object Run(Work work) {
+nb::object Run(const Work& work) {
   return ToPython(ValueOrRaise(WithoutGil(work)));
 }
 

@@ -41,7 +41,7 @@ absl::Status NotARecipient(std::string_view who, const Stanzas& stanzas) {
 
 // The profile's current realm if the file has a stanza for it, or else one that it remembers.
 absl::StatusOr<Realm> ChooseRealm(Profile& profile, const Stanzas& stanzas) {
-  const Realm current = profile.realm();
+  Realm current = profile.realm();
   std::set<Digest> fingerprints;
   for (const LatteStanza& stanza : stanzas) fingerprints.insert(stanza.id.realm);
   if (fingerprints.contains(current.fingerprint())) return current;

@@ -74,7 +74,7 @@ class Log::Writer {
   absl::Status Append(std::span<const Event> events) {
     if (events.empty()) return absl::OkStatus();
     const Clock::time_point start = Clock::now();
-    const absl::Status status = Submit(std::make_shared<Request>(events));
+    absl::Status status = Submit(std::make_shared<Request>(events));
     if (observer_) observer_(events.size(), Clock::now() - start, !status.ok());
     if (status.ok()) return status;
     return absl::UnavailableError(absl::StrCat("cannot write the audit log: ", status.message()));

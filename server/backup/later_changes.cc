@@ -23,7 +23,7 @@ absl::Status CopyAll(store::Reader& old, Kind kind, store::Transaction& restored
 // Another manager's store, or a copy from before the backup, would vouch for nothing. The store
 // that a backup came from has each of its bases, and the last audit record of each of its chains.
 absl::Status CheckIsSource(store::Reader& old, store::Reader& restored) {
-  const absl::Status other = absl::InvalidArgumentError(
+  absl::Status other = absl::InvalidArgumentError(
       "the old store is older than the backup, or is not the one that it was made from");
   ABSL_ASSIGN_OR_RETURN(const auto had, custody::StoredGenerations(old));
   ABSL_ASSIGN_OR_RETURN(const auto has, custody::StoredGenerations(restored));

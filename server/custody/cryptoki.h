@@ -16,6 +16,8 @@ inline constexpr Word kPinLengthOutOfRange = 0xa2;
 inline constexpr Word kPinLocked = 0xa4;
 inline constexpr Word kAlreadyLoggedIn = 0x100;
 inline constexpr Word kAlreadyInitialized = 0x191;
+// HOST_MEMORY, DEVICE_MEMORY, DEVICE_REMOVED, SESSION_CLOSED and SESSION_HANDLE_INVALID.
+inline constexpr Word kOutages[] = {0x2, 0x31, 0x32, 0xb0, 0xb3};
 
 // CKA_*
 inline constexpr Word kClass = 0x0;
@@ -39,6 +41,7 @@ inline constexpr Word kUser = 1;                  // CKU_USER
 inline constexpr Word kReadWriteSession = 0x2;    // CKF_RW_SESSION
 inline constexpr Word kSerialSession = 0x4;       // CKF_SERIAL_SESSION
 inline constexpr Word kSystemLocksAllowed = 0x2;  // CKF_OS_LOCKING_OK
+inline constexpr Word kFinalPinTry = 0x20000;     // CKF_USER_PIN_FINAL_TRY
 
 struct InitializeArguments {
   void* mutex_functions[4];
@@ -49,7 +52,8 @@ struct InitializeArguments {
 struct TokenInfo {
   char label[32];  // Padded with spaces.
   char maker_model_and_serial[64];
-  Word flags_and_counts[11];
+  Word flags;
+  Word counts[10];
   char versions_and_time[20];
 };
 

@@ -121,11 +121,11 @@ class Session {
     Word size = output.size();
     const Word result = run(*session_, input.data(), input.size(), output.data(), &size);
     // Tokens do not agree on the code for a wrong tag.
-    if (result != kOk && !encrypting) {
+    if (result != kOk && !encrypting && std::ranges::count(kOutages, result) == 0) {
       return KeyError(absl::StrCat("does not open the sealing key (0x", absl::Hex(result),
                                    "); use the token and key that sealed it"));
     }
-    ABSL_RETURN_IF_ERROR(Check(result, "C_Encrypt"));
+    ABSL_RETURN_IF_ERROR(Check(result, "AES-GCM"));
     output.resize(std::min(size, output.size()));
     return output;
   }
@@ -174,8 +174,15 @@ class Session {
       if (module_->get_token_info(slot, &info) != kOk) continue;
       const auto label = absl::StripTrailingAsciiWhitespace({info.label, sizeof info.label});
       if (label.empty()) continue;
-      if (label == token_.token_label) return slot;
-      others.push_back(Quoted(label));
+      if (label != token_.token_label) {
+        others.push_back(Quoted(label));
+        continue;
+      }
+      if ((info.flags & kFinalPinTry) == 0) return slot;
+      // A server that is restarted with a stale PIN must not lock out all the others.
+      return absl::PermissionDeniedError(
+          "one more wrong PIN would lock the token; check the PIN file, and log in once with the "
+          "token's own tool");
     }
     return absl::UnavailableError(
         absl::StrCat("no PKCS#11 token has the label ", Quoted(token_.token_label),

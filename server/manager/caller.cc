@@ -71,7 +71,7 @@ absl::StatusOr<Caller> Admit(Manager& manager, const Peer& peer) {
   absl::Status refusal = absl::UnauthenticatedError(
       "the certificate has no usable mail or URI SAN, and its common name does not count");
   for (std::string& san : sans) {
-    const absl::Status standing =
+    absl::Status standing =
         IsUri(san) ? absl::OkStatus() : CheckNotRevoked(manager, san, certificate.not_before);
     if (absl::IsUnavailable(standing)) return standing;
     if (standing.ok()) {

@@ -188,8 +188,8 @@ absl::Status Manager::CheckReady(const Keyring& keyring) const {
   return absl::OkStatus();
 }
 
-absl::Status Manager::Record(std::vector<audit::Event> events) {
-  const absl::Status appended = log_.Append(events);
+absl::Status Manager::Record(const std::vector<audit::Event>& events) {
+  absl::Status appended = log_.Append(events);
   for (const audit::Event& event : events) {
     if (appended.ok()) {
       LogEvent(event);

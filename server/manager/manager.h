@@ -68,7 +68,7 @@ class Manager {
   absl::Status ReloadPolicy();
 
   // Makes the events durable, then logs them. Unavailable means that no key may leave.
-  absl::Status Record(std::vector<audit::Event> events);
+  absl::Status Record(const std::vector<audit::Event>& events);
 
   // Stores `realm` unless it is the current one. InvalidArgument if it is older, is another
   // realm's or does not list this manager.

@@ -19,10 +19,10 @@ size_t Recorder::waiting() const {
 
 void Recorder::Commit() {
   std::unique_lock lock(mutex_);
-  std::vector<audit::Event> events = std::exchange(events_, {});
+  const std::vector<audit::Event> events = std::exchange(events_, {});
   const std::vector<Done> waiters = std::exchange(waiters_, {});
   lock.unlock();
-  const absl::Status recorded = manager_.Record(std::move(events));
+  const absl::Status recorded = manager_.Record(events);
   for (const Done& done : waiters) done(recorded);
 }
 

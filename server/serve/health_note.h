@@ -21,7 +21,7 @@ class HealthNote {
   std::string_view what() const { return what_; }
   const absl::Status& status() const { return status_; }
 
-  void Set(absl::Status status) {
+  void Set(const absl::Status& status) {
     monitor_.ReportReload(what_, !status.ok());
     if (status == std::exchange(status_, status)) return;
     if (status.ok()) return Log(Level::kInfo, "recovered", {{"what", what_}});

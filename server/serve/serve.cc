@@ -104,8 +104,8 @@ class Server {
     ABSL_RETURN_IF_ERROR(
         Watch("policy", {config().policy_file}, [this] { return manager_.ReloadPolicy(); }));
     if (config().realm_file.empty()) return OfferConfiguredRealm(manager_);
-    const absl::Status offered = Watch("realm_file", {config().realm_file},
-                                       [this] { return OfferConfiguredRealm(manager_); });
+    absl::Status offered = Watch("realm_file", {config().realm_file},
+                                 [this] { return OfferConfiguredRealm(manager_); });
     if (offered.ok() || !manager_.keyring()->realm) return offered;
     reloaded_.back().note.Set(offered);  // The store's own copy is the last good state.
     return absl::OkStatus();

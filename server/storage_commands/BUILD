@@ -12,5 +12,6 @@ cc_library(
         "//server/custody",
         "//server/manager",
         "//server/metrics:monitor",
+        "//server/store:purge",
     ],
 )

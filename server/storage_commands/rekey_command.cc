@@ -7,6 +7,7 @@
 #include "server/manager/manager.h"
 #include "server/storage_commands/commands.h"
 #include "server/storage_commands/local_store.h"
+#include "server/store/purge.h"
 
 namespace latte {
 namespace {
@@ -24,13 +25,23 @@ void Advise(const Arguments& arguments, const custody::Config& next) {
   }
 }
 
+absl::Status Reseal(Manager& manager, const custody::Config& next) {
+  ABSL_RETURN_IF_ERROR(manager.vault().Rekey(next, custody::PrintShares));
+  const absl::Status purged = store::PurgeOverwritten(manager.store(), manager.config().store);
+  if (!purged.ok()) {
+    Warn(absl::StrCat("the store's files still open with the earlier custody, because ",
+                      purged.message(), "; rekey again when no backup or export is running"));
+  }
+  return absl::OkStatus();
+}
+
 absl::Status Rekey(const Arguments& arguments) {
   ABSL_ASSIGN_OR_RETURN(const Config next,
                         LoadConfig(arguments.Text("--to", arguments.Text("--config"))));
   const std::string_view method = custody::MethodName(custody::MethodOf(next.custody));
-  ABSL_RETURN_IF_ERROR(RunUnsealed(
-      arguments, BegunEvent("rekey", absl::StrCat("to ", method)),
-      [&](Manager& manager) { return manager.vault().Rekey(next.custody, custody::PrintShares); }));
+  ABSL_RETURN_IF_ERROR(
+      RunUnsealed(arguments, BegunEvent("rekey", absl::StrCat("to ", method)),
+                  [&](Manager& manager) { return Reseal(manager, next.custody); }));
   Advise(arguments, next.custody);
   return absl::OkStatus();
 }

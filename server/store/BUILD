@@ -4,11 +4,17 @@ cc_library(
     name = "store",
     srcs = glob(
         ["*.cc"],
-        exclude = ["frames.cc"],
+        exclude = [
+            "frames.cc",
+            "purge.cc",
+        ],
     ),
     hdrs = glob(
         ["*.h"],
-        exclude = ["frames.h"],
+        exclude = [
+            "frames.h",
+            "purge.h",
+        ],
     ),
     deps = [
         "@deps//:absl",
@@ -25,4 +31,11 @@ cc_library(
         ":store",
         "//core/realm:io",
     ],
+)
+
+cc_library(
+    name = "purge",
+    srcs = ["purge.cc"],
+    hdrs = ["purge.h"],
+    deps = [":store"],
 )

@@ -120,12 +120,17 @@ class PostgresConnection final : public Connection {
 
   absl::Status Open(const std::string& connection_string) {
     // These are defaults: the string, expanded in the place of dbname, overrides what precedes it.
-    // A standby could answer with a revocation missing.
-    const std::array<const char*, 6> keywords = {"sslmode",         "target_session_attrs",
-                                                 "connect_timeout", "fallback_application_name",
-                                                 "dbname",          nullptr};
-    const std::array<const char*, 6> values = {
-        "verify-full", "read-write", "3", "latte-pkg", connection_string.c_str(), nullptr};
+    // Kerberos would take the place of TLS, and a standby could answer with a revocation missing.
+    const std::array<const char*, 7> keywords = {"sslmode",
+                                                 "gssencmode",
+                                                 "target_session_attrs",
+                                                 "connect_timeout",
+                                                 "fallback_application_name",
+                                                 "dbname",
+                                                 nullptr};
+    const std::array<const char*, 7> values = {
+        "verify-full", "disable", "read-write", "3", "latte-pkg", connection_string.c_str(),
+        nullptr};
     connection_ = PQconnectdbParams(keywords.data(), values.data(), /*expand_dbname=*/1);
     if (PQstatus(connection_) != CONNECTION_OK || PQsetnonblocking(connection_, 1) != 0) {
       return Lose(PQerrorMessage(connection_));
@@ -196,7 +201,7 @@ class PostgresConnection final : public Connection {
 
   absl::StatusOr<std::string> Prepare(std::string_view sql, const Arguments& arguments) {
     if (const auto found = statements_.find(sql); found != statements_.end()) return found->second;
-    const std::string name = absl::StrCat("s", statements_.size());
+    std::string name = absl::StrCat("s", statements_.size());
     ABSL_RETURN_IF_ERROR(Await(PQsendPrepare(connection_, name.c_str(), std::string(sql).c_str(),
                                              arguments.count(), arguments.types.data()))
                              .status());

@@ -31,8 +31,12 @@ def main() -> None:
         print(f'<text x="{x}" y="{bottom + 16}" text-anchor="middle">{tick}x</text>')
     for index, (operation, parameters, ratio) in enumerate(rows):
         y, end = TOP + PITCH * index, position(float(ratio))
-        print(f'<text x="{LEFT - 8}" y="{y + 12}" text-anchor="end">{operation} {parameters}</text>')
-        print(f'<path d="M{LEFT} {y + 8}H{end:.0f}" stroke="{COLOURS[operation]}" stroke-width="12"/>')
+        print(
+            f'<text x="{LEFT - 8}" y="{y + 12}" text-anchor="end">{operation} {parameters}</text>'
+        )
+        print(
+            f'<path d="M{LEFT} {y + 8}H{end:.0f}" stroke="{COLOURS[operation]}" stroke-width="12"/>'
+        )
         print(f'<text x="{end + 5:.0f}" y="{y + 12}">{ratio}x</text>')
     print("</svg>")
 

@@ -1,6 +1,6 @@
 #include "client/age/file.h"
 
-#include <random>
+#include <numeric>
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_replace.h"
@@ -48,7 +48,7 @@ class Trickle : public Source {
   absl::StatusOr<size_t> Read(std::span<uint8_t> out) override {
     EXPECT_FALSE(ended_) << "read after the end";
     const size_t count =
-        data_.Read(out.first(std::min<size_t>(out.size(), 1 + random_() % 200))).value();
+        data_.Read(out.first(std::min<size_t>(out.size(), 1 + 37 * reads_++ % 200))).value();
     ended_ = count == 0;
     if (ended_) ABSL_RETURN_IF_ERROR(end_);
     return count;
@@ -57,13 +57,13 @@ class Trickle : public Source {
  private:
   StringSource data_;
   absl::Status end_;
-  std::minstd_rand random_;
+  size_t reads_ = 0;
   bool ended_ = false;
 };
 
 TEST(AgeFile, RoundTripsAroundEveryBoundaryOfLinesChunksAndBatches) {
-  std::vector<size_t> sizes;
-  for (size_t size = 0; size < 100; ++size) sizes.push_back(size);
+  std::vector<size_t> sizes(100);
+  std::iota(sizes.begin(), sizes.end(), 0);
   for (const size_t chunks : {1, 2, 3, 7, 63, 95}) {
     for (const int off : {-1, 0, 1}) sizes.push_back(chunks * kChunkBytes + off);
   }
@@ -77,6 +77,7 @@ TEST(AgeFile, RoundTripsAroundEveryBoundaryOfLinesChunksAndBatches) {
 
 TEST(AgeFile, KeepsStanzasOfEveryLength) {
   std::vector<Stanza> stanzas;
+  stanzas.reserve(100);
   for (size_t size = 0; size < 100; ++size)
     stanzas.push_back({{"a", "b"}, SecretBytes(size, 0xff)});
   const std::string file = Encrypt("", false, stanzas);

@@ -11,7 +11,7 @@ import time
 import pytest
 from harness import LATTE_PKG, Code, latte, refusal, wait_for
 from harness.programs import DEADLINE, environment
-from steps import ALICE, SHARES, assert_opens, encrypt_to, successor
+from steps import ALICE, SHARES, assert_opens, encrypt_to, sql, successor
 
 
 @pytest.fixture
@@ -167,6 +167,19 @@ def test_rekey_from_a_key_file_to_shares_and_on_to_another_key_file(deployment):
     assert_opens(deployment, ciphertext, "alice@example.com")
     outcomes = [record["outcome"] for record in eng.audit(rpc="rekey")]
     assert outcomes == ["begun", "ok", "begun", "unavailable", "begun", "ok", "begun", "ok"]
+
+
+def test_rekey_leaves_no_secret_under_the_old_key_in_a_running_servers_files(deployment):
+    root = deployment.init_root().start()
+    sealed = [value[-32:] for (value,) in sql(root, "SELECT value FROM entries WHERE kind = 5")]
+
+    def in_files():
+        files = b"".join(path.read_bytes() for path in root.folder.glob("store.db*"))
+        return [value for value in sealed if value in files]
+
+    assert in_files()
+    root.local("rekey")
+    assert not in_files()
 
 
 def test_shares_that_cannot_be_written_out_do_not_take_effect(deployment):

@@ -69,6 +69,7 @@ TEST_F(LogTest, CallersWhoWaitTogetherShareCommits) {
   Log log(*slow, Named("a"));
   std::latch start(kCallers);
   std::vector<std::jthread> callers;
+  callers.reserve(kCallers);
   for (int i = 0; i < kCallers; ++i) {
     callers.emplace_back([&] {
       start.arrive_and_wait();
@@ -82,6 +83,7 @@ TEST_F(LogTest, CallersWhoWaitTogetherShareCommits) {
 
 TEST_F(LogTest, ProcessesThatShareAChainKeepItWhole) {
   std::vector<std::jthread> processes;
+  processes.reserve(3);
   for (int i = 0; i < 3; ++i) {
     processes.emplace_back([&] {
       const auto store = OpenStore(config_);

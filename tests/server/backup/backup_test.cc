@@ -72,6 +72,7 @@ class BackupTest : public testing::Test {
 
 TEST_F(BackupTest, RestoresEveryRowAndShowsNone) {
   std::vector<audit::Event> events;
+  events.reserve(3000);
   for (int i = 0; i < 3000; ++i) events.push_back(Issuance(absl::StrCat("user", i)));
   CHECK_OK(log_.Append(events));
   Backup();

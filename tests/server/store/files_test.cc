@@ -78,8 +78,8 @@ absl::StatusOr<std::string> Read(std::string_view contents) {
   if (!file.ok()) return file.status();
   const absl::StatusOr<Frame> frame = file->Next();
   if (!frame.ok()) return frame.status();
-  const std::string field(frame->fields.at(0));
-  if (const absl::Status end = file->ExpectEnd(); !end.ok()) return end;
+  std::string field(frame->fields.at(0));
+  if (absl::Status end = file->ExpectEnd(); !end.ok()) return end;
   return field;
 }
 

@@ -58,6 +58,7 @@ TEST(StoreTest, ReplicasThatStartTogetherLoseNoUpdate) {
     return Put(tx, Kind::kFact, "n", Fact(tx, "n").value_or("") + "x");
   };
   std::vector<std::jthread> replicas;
+  replicas.reserve(4);
   for (int i = 0; i < 4; ++i) {
     replicas.emplace_back([&] {
       const auto store = OpenStore(config);

@@ -34,7 +34,7 @@ T Must(absl::StatusOr<T> result) {
   return *std::move(result);
 }
 
-inline const absl::Status& StatusOf(const absl::Status& status) { return status; }
+inline absl::Status StatusOf(absl::Status status) { return status; }
 template <typename T>
 const absl::Status& StatusOf(const absl::StatusOr<T>& result) {
   return result.status();
