@@ -126,7 +126,7 @@ TEST_P(Falcon, RefusesATrueBasisThatIsTooLong) {
   std::optional<SecretBytes> encoded;
   while (!encoded.has_value()) {
     Basis basis =
-        GenerateNtruTrapdoor(set_.ring(), 1.5 * std::sqrt(kModulus), [&](PolynomialSpan out) {
+        GenerateNtruTrapdoor(set_.ring(), 1.32 * std::sqrt(kModulus), [&](PolynomialSpan out) {
           sampler.Sample(random, out);
         }).basis;
     for (double& coefficient : basis[1][1]) coefficient = -coefficient;
