@@ -1,6 +1,7 @@
 """Installs a lock file's packages with py-rattler, on machines that have no micromamba."""
 
 import asyncio
+import os
 import sys
 from pathlib import Path
 
@@ -27,3 +28,5 @@ async def main(lock: Path, prefix: Path, cache: Path) -> None:
 
 if __name__ == "__main__":
     asyncio.run(main(*map(Path, sys.argv[1:])))
+    # py-rattler's threads can crash Python's own shutdown, after the work is done.
+    os._exit(0)
