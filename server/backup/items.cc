@@ -1,5 +1,7 @@
 #include "server/backup/items.h"
 
+#include <utility>
+
 #include "absl/functional/overload.h"
 #include "absl/status/status_macros.h"
 
@@ -43,7 +45,7 @@ std::optional<Item> ParseItem(const store::Frame& frame) {
   if (frame.Is(kManifestFrame, 2) && number(1)) {
     return Manifest{text(0), absl::FromUnixSeconds(static_cast<int64_t>(*number(1)))};
   }
-  if (frame.Is(kEntryFrame, 3) && number(0)) {
+  if (frame.Is(kEntryFrame, 3) && number(0) && std::in_range<int>(*number(0))) {
     return KindedEntry{static_cast<store::Kind>(*number(0)), {text(1), text(2)}};
   }
   if (frame.Is(kIssuedKeyFrame, 3) && number(1) && number(2)) {

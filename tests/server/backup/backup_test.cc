@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "server/audit/verify.h"
+#include "server/backup/items.h"
 #include "server/backup/restore.h"
 #include "server/custody/vault.h"
 #include "tests/server/audit/test_manager.h"
@@ -192,6 +193,12 @@ TEST_F(BackupTest, TakesANewerRealmFileOfTheSameRealmOnly) {
               Fails(kInvalidArgument, "the backup is of realm"));
   ASSERT_THAT(RestoreInto(*target_, {.realm = manager_.SignRealm(5)}), Succeeds());
   EXPECT_EQ(Must(store::CurrentRealmSerial(*target_)), 5);
+}
+
+TEST(BackupItems, AKindOfEntryIsNeverReadAsAnother) {
+  const std::string secret = store::NumberField(5), huge = store::NumberField((1ULL << 32) + 5);
+  EXPECT_TRUE(ParseItem({'E', {secret, "name", "value"}}).has_value());
+  EXPECT_FALSE(ParseItem({'E', {huge, "name", "value"}}).has_value());
 }
 
 }  // namespace
