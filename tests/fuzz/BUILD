@@ -32,6 +32,8 @@ cc_library(
         "//server/delegation",
         "//server/policy",
         "//server/rpc:wire",
+        "//tests/client/age:trickle",
+        "//tests/core/schemes/latte:golden_identities",
         "//tests/tools/falcon:response_file",
     ],
     alwayslink = True,

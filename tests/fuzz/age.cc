@@ -2,24 +2,12 @@
 #include "absl/log/absl_check.h"
 #include "client/age/file.h"
 #include "client/sdk/latte_stanza.h"
+#include "tests/client/age/trickle.h"
 #include "tests/fuzz/fixtures.h"
 #include "tests/fuzz/target.h"
 
 namespace latte::fuzz {
 namespace {
-
-// Gives a few bytes at a time, as a pipe may.
-class Trickle final : public Source {
- public:
-  explicit Trickle(std::string_view text) : whole_(text) {}
-  absl::StatusOr<size_t> Read(std::span<uint8_t> out) override {
-    return whole_.Read(out.first(std::min(out.size(), 1 + reads_++ % 97)));
-  }
-
- private:
-  StringSource whole_;
-  size_t reads_ = 0;
-};
 
 age::FileKey FixedFileKey() {
   age::FileKey key;

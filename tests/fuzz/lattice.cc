@@ -3,22 +3,12 @@
 #include "core/schemes/latte/encryption.h"
 #include "core/schemes/latte/issuer.h"
 #include "core/schemes/latte/secret_keys.h"
+#include "tests/core/schemes/latte/golden_identities.h"
 #include "tests/fuzz/fixtures.h"
 #include "tests/fuzz/target.h"
 
 namespace latte::fuzz {
 namespace {
-
-// Whom the golden files of `set` belong to.
-Identity GoldenManager(const ParameterSet& set) {
-  Identity root{};
-  root.realm.fill(7);
-  return set.can_delegate() ? root.Child({IdentityPart::Role::kDepartment, "eng", 1}) : root;
-}
-
-Identity GoldenUser(const ParameterSet& set) {
-  return GoldenManager(set).Child({IdentityPart::Role::kUser, "alice@example.com", 2900});
-}
 
 // Most mutations change an input's length, which these formats check first. So there are two
 // readers: one takes the input as it is, and one as edits (offset, offset, mask) to the seed.

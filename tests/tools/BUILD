@@ -8,7 +8,6 @@ cc_binary(
 
 cc_binary(
     name = "sample_keys",
-    visibility = ["//tests:__subpackages__"],
     deps = ["//tests/tools/keys:sample_keys_main"],
 )
 

@@ -3,6 +3,7 @@ cc_binary(
     srcs = ["signatures_bench.cc"],
     deps = [
         "//core/schemes/signature:signer",
+        "//tests/core/schemes/signature:fresh_signer",
         "@deps//:benchmark",
     ],
 )

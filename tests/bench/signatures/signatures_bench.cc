@@ -5,16 +5,13 @@
 #include "absl/strings/str_cat.h"
 #include "core/base/simd_path.h"
 #include "core/schemes/signature/signer.h"
+#include "tests/core/schemes/signature/fresh_signer.h"
 
 namespace latte {
 namespace {
 
 constexpr std::string_view kLabel = "benchmark";
 constexpr std::array<uint8_t, 64> kMessage{};
-
-Signer FreshSigner(const SignatureScheme& scheme) {
-  return Signer::Create(scheme, Signer::GenerateKey(scheme)).value();
-}
 
 // Up to a key that is ready to sign, since some schemes only draw a seed before that.
 void BenchKeyGen(benchmark::State& state, const SignatureScheme& scheme) {

@@ -1,5 +1,12 @@
 load("//bazel:pytest.bzl", "pytest_test")
 
+cc_library(
+    name = "trickle",
+    hdrs = ["trickle.h"],
+    visibility = ["//tests:__subpackages__"],
+    deps = ["//client/age"],
+)
+
 pytest_test(
     name = "conformance_test",
     srcs = ["conformance_test.py"],
@@ -13,6 +20,7 @@ cc_test(
     timeout = "moderate",
     srcs = ["file_test.cc"],
     deps = [
+        ":trickle",
         "//client/age",
         "//tests/core/realm:fixtures",
     ],

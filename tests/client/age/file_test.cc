@@ -5,6 +5,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_replace.h"
 #include "client/age/payload.h"
+#include "tests/client/age/trickle.h"
 #include "tests/core/realm/fixtures.h"
 
 namespace latte::age {
@@ -40,27 +41,6 @@ absl::StatusOr<std::string> Decrypt(std::string_view file) {
   return plaintext;
 }
 
-// Gives a few bytes at a time, and `end` in place of the end of the data.
-class Trickle : public Source {
- public:
-  Trickle(std::string_view data, absl::Status end) : data_(data), end_(std::move(end)) {}
-
-  absl::StatusOr<size_t> Read(std::span<uint8_t> out) override {
-    EXPECT_FALSE(ended_) << "read after the end";
-    const size_t count =
-        data_.Read(out.first(std::min<size_t>(out.size(), 1 + 37 * reads_++ % 200))).value();
-    ended_ = count == 0;
-    if (ended_) ABSL_RETURN_IF_ERROR(end_);
-    return count;
-  }
-
- private:
-  StringSource data_;
-  absl::Status end_;
-  size_t reads_ = 0;
-  bool ended_ = false;
-};
-
 TEST(AgeFile, RoundTripsAroundEveryBoundaryOfLinesChunksAndBatches) {
   std::vector<size_t> sizes(100);
   std::iota(sizes.begin(), sizes.end(), 0);
@@ -92,7 +72,7 @@ TEST(AgeFile, ReadsASourceThatTricklesAndPassesOnItsError) {
   for (const bool armor : {false, true}) {
     const std::string file = Encrypt(plaintext, armor);
     std::string read;
-    Trickle whole(file, absl::OkStatus());
+    Trickle whole(file);
     EXPECT_TRUE(DecryptInto(whole, read).ok());
     EXPECT_TRUE(read == plaintext);
     Trickle failing(file, absl::AbortedError("unplugged"));

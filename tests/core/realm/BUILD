@@ -8,6 +8,7 @@ cc_library(
     deps = [
         "//core/realm:signing",
         "//core/schemes/latte:issuer",
+        "//tests/core/schemes/signature:fresh_signer",
         "@deps//:gtest_main",
     ],
 )

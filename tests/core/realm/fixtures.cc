@@ -4,16 +4,9 @@
 
 #include "absl/strings/match.h"
 #include "absl/time/clock.h"
+#include "tests/core/schemes/signature/fresh_signer.h"
 
 namespace latte {
-namespace {
-
-Signer NewSigner() {
-  const SignatureScheme& scheme = *FindSignatureScheme(kDefaultSignatureScheme).value();
-  return Signer::Create(scheme, Signer::GenerateKey(scheme)).value();
-}
-
-}  // namespace
 
 testing::AssertionResult Fails(const absl::Status& status, absl::StatusCode code,
                                std::string_view fragment) {
@@ -31,7 +24,7 @@ std::string NewFolder() {
 
 TestRoot::TestRoot()
     : keys(KeyGen(DefaultParameterSet())),
-      signer(NewSigner()),
+      signer(FreshSigner()),
       contents{.name = "example.com",
                .public_key = keys.public_key,
                .managers = {{.mail_domains = {"hq.example.com"}},

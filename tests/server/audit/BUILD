@@ -10,6 +10,7 @@ cc_library(
         "//core/realm:signing",
         "//core/schemes/latte:issuer",
         "//server/audit",
+        "//tests/core/schemes/signature:fresh_signer",
         "//tests/server/store:test_store",
     ],
 )
@@ -22,6 +23,7 @@ cc_test(
     deps = [
         ":test_manager",
         "//server/audit:review",
+        "//tests/core/schemes/signature:fresh_signer",
     ],
 )
 

@@ -4,7 +4,6 @@
 #include <latch>
 #include <thread>
 
-#include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "server/audit/export.h"
 #include "server/audit/verify.h"

@@ -2,6 +2,7 @@
 
 #include "core/realm/signing.h"
 #include "server/store/state.h"
+#include "tests/core/schemes/signature/fresh_signer.h"
 #include "tests/server/store/test_store.h"
 
 namespace latte {
@@ -31,11 +32,6 @@ void TestManager::Publish(store::Store& store, uint64_t serial) const {
 
 audit::CheckpointKey TestManager::checkpoint_key() const {
   return {SignRealm(1).fingerprint(), "", audit_signer};
-}
-
-Signer FreshSigner() {
-  const SignatureScheme& scheme = *Must(FindSignatureScheme(kDefaultSignatureScheme));
-  return Must(Signer::Create(scheme, Signer::GenerateKey(scheme)));
 }
 
 audit::Event Issuance(const std::string& user, uint64_t epoch) {

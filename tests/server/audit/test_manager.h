@@ -24,7 +24,6 @@ struct TestManager {
   Signer audit_signer;
 };
 
-Signer FreshSigner();
 // The record of a key issued for "/`user`".
 audit::Event Issuance(const std::string& user, uint64_t epoch = 7);
 

@@ -7,6 +7,7 @@
 #include "server/audit/chain.h"
 #include "server/audit/export.h"
 #include "server/store/entries.h"
+#include "tests/core/schemes/signature/fresh_signer.h"
 #include "tests/server/audit/test_manager.h"
 #include "tests/server/store/test_store.h"
 

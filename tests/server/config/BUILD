@@ -2,7 +2,7 @@ cc_test(
     name = "config_test",
     size = "small",
     srcs = ["config_test.cc"],
-    data = glob(["golden/*"]),
+    data = [":golden"],
     deps = [
         "//server/config",
         "//server/policy",

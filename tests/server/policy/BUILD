@@ -6,6 +6,7 @@ cc_test(
         "//core/realm:signing",
         "//core/schemes/latte:issuer",
         "//server/policy",
+        "//tests/core/schemes/signature:fresh_signer",
         "@deps//:gtest_main",
     ],
 )

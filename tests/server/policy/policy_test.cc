@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/realm/signing.h"
 #include "core/schemes/latte/issuer.h"
+#include "tests/core/schemes/signature/fresh_signer.h"
 
 namespace latte {
 namespace {
@@ -18,7 +19,6 @@ constexpr uint64_t kEpoch = 3000;
 // eng alone has a.org, and shares shared.org with the root.
 const Realm& TheRealm() {
   static const Realm realm = [] {
-    const SignatureScheme& scheme = **FindSignatureScheme(kDefaultSignatureScheme);
     const RealmContents contents = {.name = "test",
                                     .public_key = KeyGen(DefaultParameterSet()).public_key,
                                     .managers = {{.mail_domains = {"shared.org"}},
@@ -27,7 +27,7 @@ const Realm& TheRealm() {
                                                   .mail_domains = {"a.org", "shared.org"}}},
                                     .issued_at = absl::FromUnixSeconds(1),
                                     .expires_at = absl::FromUnixSeconds(2)};
-    return SignRealm(contents, Signer::Create(scheme, Signer::GenerateKey(scheme)).value()).value();
+    return SignRealm(contents, FreshSigner()).value();
   }();
   return realm;
 }

@@ -9,6 +9,13 @@ cc_library(
     deps = ["//core/schemes/latte:issuer"],
 )
 
+cc_library(
+    name = "golden_identities",
+    hdrs = ["golden_identities.h"],
+    visibility = ["//tests:__subpackages__"],
+    deps = ["//core/schemes/latte:encryption"],
+)
+
 simd_test(
     name = "latte_test",
     srcs = [
@@ -16,8 +23,9 @@ simd_test(
         "latte_test.cc",
         "trapdoor_test.cc",
     ],
-    data = glob(["golden/*"]),
+    data = [":golden"],
     deps = [
+        ":golden_identities",
         ":test_realm",
         "//tests/core/sampler:distribution",
     ],
@@ -36,7 +44,7 @@ cc_test(
 pytest_test(
     name = "format_test",
     srcs = ["format_test.py"],
-    data = glob(["golden/*"]),
+    data = [":golden"],
 )
 
 filegroup(

@@ -12,6 +12,7 @@
 #include "core/schemes/latte/secret_keys.h"
 #include "core/schemes/latte/trapdoor.h"
 #include "tests/core/sampler/distribution.h"
+#include "tests/core/schemes/latte/golden_identities.h"
 
 namespace latte {
 namespace {
@@ -22,18 +23,11 @@ Bytes Golden(const ParameterSet& set, std::string_view kind) {
   return {std::istreambuf_iterator<char>(in), {}};
 }
 
-Identity Manager(const ParameterSet& set) {
-  Identity root{};
-  root.realm.fill(7);
-  return set.can_delegate() ? root.Child({IdentityPart::Role::kDepartment, "eng", 1}) : root;
-}
-
 TEST(Golden, StoredKeysAndBasesOpenStoredCiphertexts) {
   Message message;
   std::iota(message.begin(), message.end(), 0);
   for (const ParameterSet& set : AllParameterSets()) {
-    const Identity manager = Manager(set);
-    const Identity alice = manager.Child({IdentityPart::Role::kUser, "alice@example.com", 2900});
+    const Identity manager = GoldenManager(set), alice = GoldenUser(set);
     const PublicKey public_key = PublicKey::Parse(set, Golden(set, "public")).value();
     const auto open = [&](ByteView key) {
       return Decryptor::Create(public_key, alice, key)
@@ -43,7 +37,8 @@ TEST(Golden, StoredKeysAndBasesOpenStoredCiphertexts) {
     };
     EXPECT_EQ(open(Golden(set, "key")), message);
     const Issuer issuer = Issuer::Create(public_key, manager, Golden(set, "basis")).value();
-    EXPECT_EQ(open(issuer.Extract("alice@example.com", 2900).value()), message);
+    const IdentityPart& name = alice.path.back();
+    EXPECT_EQ(open(issuer.Extract(name.name, name.period).value()), message);
   }
 }
 
@@ -54,7 +49,7 @@ TEST(Golden, EveryPathSamplesTheSameKeyFromTheSameSeed) {
   const PublicKey public_key = PublicKey::Parse(set, Golden(set, "public")).value();
   const Basis basis = DecodeBasis(set, 3, Golden(set, "basis")).value();
   const Trapdoor trapdoor =
-      Trapdoor::Create(set, PublicRow(public_key, Manager(set)), basis).value();
+      Trapdoor::Create(set, PublicRow(public_key, GoldenManager(set)), basis).value();
   RandomStream random = SeededStream("paths");
   const PolynomialRow key = trapdoor.Sample(public_key.values().h, public_key.values().b, random);
   const Digest digest = LabelledHash("paths").Add(EncodeUserKey(set, key)).Finish();

@@ -10,7 +10,7 @@ DEPS = [
 simd_test(
     name = "arithmetic_test",
     srcs = ["arithmetic_test.cc"],
-    deps = DEPS,
+    deps = DEPS + ["//tests/core/ring:schoolbook"],
 )
 
 [

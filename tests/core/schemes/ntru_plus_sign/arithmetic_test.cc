@@ -8,27 +8,15 @@
 
 #include "core/ring/fft.h"
 #include "core/schemes/ntru_plus_sign/sign.h"
+#include "tests/core/ring/schoolbook.h"
 #include "tests/core/sampler/distribution.h"
 
 namespace latte::ntru_plus_sign {
 namespace {
 
-Polynomial SchoolbookProduct(const Polynomial& a, const Polynomial& b) {
-  const size_t n = a.size();
-  Polynomial product(n);
-  for (size_t i = 0; i < n; ++i) {
-    for (size_t j = 0; j < n; ++j) product[(i + j) % n] += (i + j < n ? 1 : -1) * a[i] * b[j];
-  }
-  return product;
-}
-
 class Arithmetic : public testing::TestWithParam<const Parameters*> {
  protected:
-  Polynomial Uniform(int limit) {
-    Polynomial a(set_.degree);
-    for (double& x : a) x = static_cast<int>(random_.Next64() % (2 * limit + 1)) - limit;
-    return a;
-  }
+  Polynomial Uniform(int limit) { return RandomPolynomial(random_, set_.degree, limit); }
 
   const Parameters& set_ = *GetParam();
   const int q_ = set_.modulus;
@@ -38,7 +26,9 @@ class Arithmetic : public testing::TestWithParam<const Parameters*> {
 TEST_P(Arithmetic, ProductsAreExactUpToTheLargestCoefficients) {
   const Polynomial largest(set_.degree, 4095);
   for (const Polynomial& a : {largest, Uniform(4095)}) {
-    EXPECT_EQ(ExactProduct(SpectrumOf(a), SpectrumOf(largest)), SchoolbookProduct(a, largest));
+    const ExactPolynomial exact = SchoolbookProduct(a, largest);
+    EXPECT_EQ(ExactProduct(SpectrumOf(a), SpectrumOf(largest)),
+              Polynomial(exact.begin(), exact.end()));
   }
 }
 

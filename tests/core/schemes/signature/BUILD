@@ -7,6 +7,12 @@ filegroup(
     srcs = glob(["golden/*.rsp"]),
 )
 
+cc_library(
+    name = "fresh_signer",
+    hdrs = ["fresh_signer.h"],
+    deps = ["//core/schemes/signature:signer"],
+)
+
 cc_binary(
     name = "sign_examples",
     srcs = ["sign_examples.cc"],
