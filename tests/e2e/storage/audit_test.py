@@ -1,3 +1,5 @@
+"""The audit log of a real server: export, verification, archives, and no record, no key."""
+
 import json
 import resource
 

@@ -1,3 +1,5 @@
+"""backup, backup verify and restore."""
+
 import resource
 import shutil
 

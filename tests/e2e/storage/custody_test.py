@@ -1,3 +1,8 @@
+"""Sealing, unsealing and rekeying, with shares and key files.
+
+$LATTE_SEALED_SECONDS sets how long a sealed server is watched.
+"""
+
 import contextlib
 import os
 import pty

@@ -1,47 +1,23 @@
 """A real PostgreSQL server on loopback that takes only TLS connections."""
 
 import contextlib
-import datetime
-import ipaddress
 import os
 import pwd
 import re
 import shutil
 import signal
-import socket
 import stat
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
+from harness import Authority, wait_for
+from harness.server import free_address
 
 # The tests' Python comes from the same installation as PostgreSQL.
 INSTALLATION = Path(sys.prefix)
 PASSWORD = "not-in-any-log"
-
-
-def self_signed():
-    """A certificate for 127.0.0.1 and its key, both as PEM."""
-    key = ec.generate_private_key(ec.SECP256R1())
-    name = x509.Name.from_rfc4514_string("CN=database")
-    now = datetime.datetime.now(datetime.UTC)
-    day = datetime.timedelta(days=1)
-    address = x509.IPAddress(ipaddress.ip_address("127.0.0.1"))
-    certificate = (
-        x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
-        .add_extension(x509.SubjectAlternativeName([address]), critical=False)
-        .sign(key, hashes.SHA256())
-    )
-    pem = serialization.Encoding.PEM
-    plain = serialization.NoEncryption()
-    return certificate.public_bytes(pem), key.private_bytes(
-        pem, serialization.PrivateFormat.PKCS8, plain
-    )
 
 
 def copy_installation(target):
@@ -76,17 +52,12 @@ class Postgres:
         self._process = None
         self._programs = INSTALLATION / "bin"
         self._as_owner = {"cwd": self.directory, "env": {"TZ": "GMT"}}
-        certificate, key = self_signed()
-        self.ca = self.directory / "server.crt"
-        self.ca.write_bytes(certificate)
-        (self.directory / "server.key").touch(0o600)
-        (self.directory / "server.key").write_bytes(key)
+        self.ca = Authority().issue(self.directory, "127.0.0.1") / "ca.pem"
+        (self.directory / "key.pem").chmod(0o600)
         (self.directory / "password").write_text(PASSWORD)
         if os.geteuid() == 0:
             self._hand_to_nobody()
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            self.port = probe.getsockname()[1]
+        self.port = int(free_address().split(":")[1])
         self._initialise()
 
     def _hand_to_nobody(self):
@@ -108,8 +79,8 @@ class Postgres:
             "port": self.port,
             "unix_socket_directories": "",
             "ssl": "on",
-            "ssl_cert_file": self.ca,
-            "ssl_key_file": self.directory / "server.key",
+            "ssl_cert_file": self.directory / "cert.pem",
+            "ssl_key_file": self.directory / "key.pem",
             "shared_buffers": "32MB",
             # Only processes crash here, never the machine.
             "fsync": "off",
@@ -144,10 +115,12 @@ class Postgres:
         with log.open("a") as output:
             command = [self._programs / "postgres", "-D", self._data]
             self._process = subprocess.Popen(command, stderr=output, **self._as_owner)
-        deadline = time.monotonic() + 120
-        while self._psql("SELECT 1", "postgres").returncode != 0:
-            assert self._process.poll() is None and time.monotonic() < deadline, log.read_text()
-            time.sleep(0.05)
+
+        def answers():
+            assert self._process.poll() is None, log.read_text()
+            return self._psql("SELECT 1", "postgres").returncode == 0
+
+        wait_for(answers, "PostgreSQL")
 
     def signal_all(self, number):
         """Signals the server and each of its processes."""

@@ -4,9 +4,9 @@ import signal
 import subprocess
 
 import pytest
-from harness import Code, latte, refusal, wait_for
+from harness import Authority, Code, latte, refusal, wait_for
 from harness.programs import built
-from postgres import PASSWORD, Postgres, self_signed
+from postgres import PASSWORD, Postgres
 from steps import ALICE, BOB, SHARES, Load, assert_opens, encrypt_to, successor
 
 
@@ -136,7 +136,7 @@ def test_a_realm_moves_from_sqlite_to_postgres(deployment, store, tmp_path):
 def test_the_databases_certificate_is_checked_and_its_password_never_shown(
     deployment, store, tmp_path
 ):
-    (tmp_path / "other.pem").write_bytes(self_signed()[0])
+    (tmp_path / "other.pem").write_bytes(Authority("Other").chain()[0])
     for change, words in [
         (f"sslrootcert={tmp_path}/other.pem", "certificate verify failed"),
         ("host=db.example.com hostaddr=127.0.0.1", "does not match host name"),

@@ -1,7 +1,6 @@
 """What the storage tests do over and over."""
 
 import contextlib
-import itertools
 import sqlite3
 import threading
 
@@ -35,23 +34,24 @@ def sql(server, statement, *parameters):
 
 
 class Load:
-    """Fetches keys from each server, every one for another epoch, and notes those that arrive."""
+    """Fetches Alice's keys from each server, each for a new epoch, and notes those that arrive."""
 
-    def __init__(self, servers, profile, name=ALICE, callers=3):
-        self.received, self._name = [], name
+    def __init__(self, servers, profile):
+        self.received = []
         # All lie in the past while an epoch lasts a minute.
         self._epochs = iter(range(1, 200_000))
         self._stop = threading.Event()
         quick = [("grpc.initial_reconnect_backoff_ms", 100), ("grpc.max_reconnect_backoff_ms", 100)]
         self._threads = [
             threading.Thread(target=self._fetch, args=(server, server.api(profile, quick)))
-            for server, _ in itertools.product(servers, range(callers))
+            for server in servers
+            for _ in range(3)
         ]
 
     def _fetch(self, server, api):
         for epoch in self._epochs:
             try:
-                assert api.Extract(name=self._name, epoch=epoch).key
+                assert api.Extract(name=ALICE, epoch=epoch).key
                 self.received.append((server, epoch))
             except grpc.RpcError:
                 self._stop.wait(0.02)
