@@ -9,7 +9,7 @@
 #include "core/base/simd_path.h"
 #include "core/realm/program.h"
 #include "server/commands/commands.h"
-#include "server/custody/console.h"
+#include "server/custody/memory_dumps.h"
 #include "server/storage_commands/commands.h"
 
 namespace latte {

@@ -16,10 +16,6 @@ std::string List(const std::vector<std::string>& items) {
   return items.empty() ? "none" : absl::StrJoin(items, ", ");
 }
 
-std::string ManagerName(const std::string& department) {
-  return ManagerEntry{.department = department}.Describe();
-}
-
 Json ManagerToJson(const ManagerInfo& manager) {
   return Json::Object({{"department", manager.department},
                        {"generation", manager.generation},
@@ -27,8 +23,8 @@ Json ManagerToJson(const ManagerInfo& manager) {
                        {"mail_domains", Json::Array(manager.mail_domains)}});
 }
 
-std::string DescribeManager(const ManagerInfo& manager) {
-  std::string text = ManagerName(manager.department);
+std::string ManagerToText(const ManagerInfo& manager) {
+  std::string text = DescribeManager(manager.department);
   if (manager.generation != 0) absl::StrAppend(&text, ", generation ", manager.generation);
   return absl::StrCat(text, "\n  addresses:    ", List(manager.addresses),
                       "\n  mail domains: ", List(manager.mail_domains), "\n");
@@ -44,7 +40,7 @@ absl::Status ReportRealm(const Arguments& arguments, const RealmInfo& realm) {
                    expiry <= absl::Now() ? " (expired)" : "", "\nepoch:       ", epoch, ", until ",
                    FormatUtc(EpochsOf(realm).Start(epoch + 1)), " (each lasts ",
                    absl::FormatDuration(EpochsOf(realm).length()), ")\n");
-  for (const ManagerInfo& manager : realm.managers) text += DescribeManager(manager);
+  for (const ManagerInfo& manager : realm.managers) text += ManagerToText(manager);
   return Report(arguments,
                 Json::Object({{"name", realm.name},
                               {"fingerprint", realm.fingerprint},
@@ -79,7 +75,7 @@ absl::Status WhoAmI(const Arguments& arguments) {
   ABSL_ASSIGN_OR_RETURN(const std::vector<CallerInfo> callers, client.WhoAmI());
   std::string text;
   for (const CallerInfo& caller : callers) {
-    absl::StrAppend(&text, "at ", ManagerName(caller.department),
+    absl::StrAppend(&text, "at ", DescribeManager(caller.department),
                     "\n  you are:  ", List(caller.sans), "\n  roles:    ", List(caller.roles),
                     "\n  keys for: ", List(caller.names), "\n");
   }
@@ -121,7 +117,7 @@ std::vector<Command> ProfileCommands() {
   return {
       {.path = "bootstrap",
        .help = "Set up a profile: fetch the realm file and pin its fingerprint",
-       .example = "bootstrap --server pkg.example.com:8443 --fingerprint 3f9c... "
+       .example = "bootstrap --server pkg.example.com:7443 --fingerprint 3f9c... "
                   "--ca ca.pem --cert me.pem --key me.key",
        .options = {{"--server", "HOST:PORT of any of the realm's servers", Option::kRequired},
                    {"--fingerprint", "The realm's, from a source you trust", Option::kRequired},

@@ -7,6 +7,7 @@
 #include "client/sdk/extract.h"
 #include "client/sdk/survey.h"
 #include "client/sdk/unwrap.h"
+#include "core/realm/api_limits.h"
 
 namespace latte {
 namespace {
@@ -19,6 +20,8 @@ absl::StatusOr<std::vector<KeyInfo>> ToInfo(const absl::StatusOr<std::vector<Key
 }
 
 }  // namespace
+
+static_assert(Client::kMaxBatch == kMaxBatchRequests);
 
 absl::StatusOr<Client> Client::Open(ClientOptions options) {
   ABSL_ASSIGN_OR_RETURN(std::shared_ptr<Profile> profile, Profile::Open(std::move(options)));

@@ -6,6 +6,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "client/sdk/survey.h"
+#include "core/realm/api_limits.h"
 #include "core/realm/resolve.h"
 #include "core/realm/text.h"
 
@@ -14,7 +15,6 @@ namespace {
 
 // Keeps a request under the server's 1 MiB, even with the longest names and reasons.
 constexpr size_t kKeysPerRpc = 512;
-constexpr size_t kMaxReasonBytes = 512;
 
 absl::Status CheckReason(std::string_view reason) {
   if (reason.size() <= kMaxReasonBytes && Printable(reason) == reason) return absl::OkStatus();

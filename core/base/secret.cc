@@ -2,6 +2,8 @@
 
 #include <openssl/mem.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <new>
@@ -33,7 +35,8 @@ void* LockedPages::Acquire(size_t size) {
   void* pages = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (pages == MAP_FAILED) throw std::bad_alloc();
   madvise(pages, size, MADV_DONTDUMP);
-  if (mlock(pages, size) != 0) unlocked_bytes += size;
+  // Under a sanitizer, the C library's mlock does nothing and reports success.
+  if (syscall(SYS_mlock, pages, size) != 0) unlocked_bytes += size;
   return pages;
 }
 

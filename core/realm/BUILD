@@ -27,6 +27,7 @@ cc_library(
         "names.cc",
     ],
     hdrs = [
+        "api_limits.h",
         "epochs.h",
         "names.h",
     ],

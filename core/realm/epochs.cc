@@ -58,11 +58,7 @@ absl::StatusOr<uint64_t> Epochs::Parse(std::string_view typed) const {
     ABSL_RETURN_IF_ERROR(CheckRange(epoch));
     return epoch;
   }
-  absl::Time time;
-  if (absl::ParseTime("%Y-%m-%d", typed, &time, nullptr) ||
-      absl::ParseTime(absl::RFC3339_full, typed, &time, nullptr)) {
-    return At(time);
-  }
+  if (const std::optional<absl::Time> time = ParseDateOrTime(typed)) return At(*time);
   return absl::InvalidArgumentError(absl::StrCat(
       Quoted(typed), " is not an epoch; give its number, or a date such as 2031-05-17"));
 }
@@ -77,6 +73,13 @@ absl::Status Epochs::CheckStarted(uint64_t epoch, absl::Time now, uint64_t epoch
   if (Start(epoch - std::min(epoch, epochs_ahead)) <= now + kClockSkew) return absl::OkStatus();
   return absl::OutOfRangeError(absl::StrCat("too early: epoch ", epoch, " starts at ",
                                             FormatUtc(Start(epoch)), "; try again then"));
+}
+
+std::optional<absl::Time> ParseDateOrTime(std::string_view text) {
+  for (const char* format : {"%Y-%m-%d", absl::RFC3339_full}) {
+    if (absl::Time time; absl::ParseTime(format, text, &time, nullptr)) return time;
+  }
+  return std::nullopt;
 }
 
 std::string FormatUtc(absl::Time time) {

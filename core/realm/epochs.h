@@ -3,6 +3,7 @@
 #define LATTE_CORE_REALM_EPOCHS_H_
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -26,7 +27,7 @@ class Epochs {
   // Each of these three gives InvalidArgument for an epoch outside the valid range.
   absl::Status CheckRange(uint64_t epoch) const;
   absl::StatusOr<uint64_t> At(absl::Time time) const;
-  // A decimal number, or a date (2031-05-17, in UTC) or RFC 3339 time within the epoch.
+  // A decimal number, or a date or time within the epoch.
   absl::StatusOr<uint64_t> Parse(std::string_view typed) const;
 
   // The infinite future for an epoch beyond the range. An epoch ends at Start(epoch + 1).
@@ -44,6 +45,8 @@ class Epochs {
   int64_t seconds_;
 };
 
+// A date (2031-05-17, in UTC) or an RFC 3339 time.
+std::optional<absl::Time> ParseDateOrTime(std::string_view text);
 // "2031-05-17T09:30:00Z".
 std::string FormatUtc(absl::Time time);
 

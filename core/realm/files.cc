@@ -30,10 +30,6 @@ absl::StatusCode CodeOf(int error_number) {
     case EPERM:
     case EROFS:
       return absl::StatusCode::kInvalidArgument;
-    case EDQUOT:
-    case EFBIG:
-    case ENOSPC:
-      return absl::StatusCode::kResourceExhausted;
     default:
       return absl::StatusCode::kInternal;
   }

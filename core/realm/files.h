@@ -14,7 +14,7 @@
 namespace latte {
 
 // "cannot ACTION PATH: reason". A path that is missing, taken or unusable is the user's input
-// (NotFound, AlreadyExists, InvalidArgument); a full disk is ResourceExhausted.
+// (NotFound, AlreadyExists, InvalidArgument); the rest, such as a full disk, are Internal.
 absl::Status FileError(int error_number, std::string_view action, std::string_view path);
 
 // Owns a file descriptor.

@@ -56,6 +56,10 @@ std::string_view MailDomain(std::string_view user) {
   return user.substr(at + 1);
 }
 
+std::string DescribeManager(std::string_view department) {
+  return department.empty() ? "the root" : absl::StrCat("department ", department);
+}
+
 absl::StatusOr<Recipient> ParseRecipient(std::string_view typed) {
   typed = absl::StripAsciiWhitespace(typed);
   const size_t slash = typed.find('/');

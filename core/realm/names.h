@@ -23,6 +23,9 @@ bool IsCanonicalName(std::string_view name);
 // What follows the '@'. Empty unless `user` has exactly one, with something before it.
 std::string_view MailDomain(std::string_view user);
 
+// "department eng", or "the root" for an empty name.
+std::string DescribeManager(std::string_view department);
+
 // A user of one key manager. Both names are canonical.
 struct Recipient {
   // Empty where the root issues the key.

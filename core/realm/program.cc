@@ -24,6 +24,7 @@ int ExitStatus(const absl::Status& status) {
       return 4;
     case absl::StatusCode::kUnavailable:
     case absl::StatusCode::kDeadlineExceeded:
+    case absl::StatusCode::kResourceExhausted:
       return 5;
     case absl::StatusCode::kDataLoss:
       return 6;

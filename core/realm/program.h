@@ -11,8 +11,8 @@ namespace latte {
 
 inline constexpr std::string_view kVersion = "0.1.0";
 
-// 0 done, 2 bad usage or input, 3 denied or not a recipient, 4 too early, 5 unreachable or
-// sealed, 6 damaged data, 1 anything else.
+// 0 done, 2 bad usage or input, 3 denied or not a recipient, 4 too early, 5 unreachable, busy
+// or sealed, 6 damaged data, 1 anything else.
 int ExitStatus(const absl::Status& status);
 
 // Prints "PROGRAM: message" on standard error if `status` is an error. Returns its exit status.

@@ -30,10 +30,6 @@ bool ManagerEntry::Serves(std::string_view user) const {
   return std::ranges::find(mail_domains, MailDomain(user)) != mail_domains.end();
 }
 
-std::string ManagerEntry::Describe() const {
-  return is_root() ? "the root" : "department " + department;
-}
-
 struct Realm::State {
   Digest fingerprint;
   Epochs epochs;

@@ -18,6 +18,7 @@
 
 namespace latte {
 
+inline constexpr std::string_view kRealmLabel = "LATTE REALM";
 // With room to spare in one gRPC message.
 inline constexpr size_t kMaxRealmFileBytes = 4'000'000;
 inline constexpr size_t kMaxKeyManagers = 1000;
@@ -42,8 +43,7 @@ struct ManagerEntry {
   bool is_root() const { return department.empty(); }
   // Whether the canonical name `user` is in one of the mail domains.
   bool Serves(std::string_view user) const;
-  // "the root" or "department eng".
-  std::string Describe() const;
+  std::string Describe() const { return DescribeManager(department); }
   bool operator==(const ManagerEntry&) const = default;
 };
 

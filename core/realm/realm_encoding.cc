@@ -14,7 +14,6 @@
 namespace latte::internal {
 namespace {
 
-constexpr std::string_view kPemLabel = "LATTE REALM";
 constexpr uint32_t kReaderVersion = 1;
 constexpr size_t kMaxSanBytes = 2048;
 
@@ -150,14 +149,14 @@ std::string EncodeRealmFile(std::string_view body, ByteView signature) {
   v1::SignedRealm file;
   file.set_body(body);
   file.set_signature(AsText(signature));
-  return EncodePem(kPemLabel, AsBytes(file.SerializeAsString()));
+  return EncodePem(kRealmLabel, AsBytes(file.SerializeAsString()));
 }
 
 absl::StatusOr<DecodedRealm> DecodeRealmFile(std::string_view pem) {
   if (pem.size() > kMaxRealmFileBytes) {
     return Invalid("the realm file is over the limit of ", kMaxRealmFileBytes, " bytes");
   }
-  ABSL_ASSIGN_OR_RETURN(const SecretBytes stored, DecodePem(kPemLabel, pem));
+  ABSL_ASSIGN_OR_RETURN(const SecretBytes stored, DecodePem(kRealmLabel, pem));
   v1::SignedRealm file;
   v1::RealmBody body;
   if (!file.ParseFromString(AsText(stored)) || !body.ParseFromString(file.body()) ||

@@ -88,6 +88,12 @@ absl::StatusOr<Recipient> RouteByDomain(const Realm& realm, const std::string& u
 
 }  // namespace
 
+absl::StatusOr<ManagerEntry> FindDepartment(const Realm& realm, std::string_view typed) {
+  ABSL_ASSIGN_OR_RETURN(const std::string name, WithContext(CanonicalName(typed), "department"));
+  if (const ManagerEntry* entry = realm.FindManager(name)) return *entry;
+  return UnknownDepartment(realm, name);
+}
+
 absl::StatusOr<Recipient> RouteRecipient(const Realm& realm, std::string_view typed) {
   if (typed.find('/') == std::string_view::npos) {
     ABSL_ASSIGN_OR_RETURN(const std::string user, CanonicalName(typed));

@@ -1,4 +1,4 @@
-// From a name as someone typed it to a user of one of the realm's key managers.
+// From a name as someone typed it to one of the realm's key managers, or to a user of one.
 #ifndef LATTE_CORE_REALM_RESOLVE_H_
 #define LATTE_CORE_REALM_RESOLVE_H_
 
@@ -9,6 +9,9 @@
 #include "core/realm/realm.h"
 
 namespace latte {
+
+// InvalidArgument, with the choices, unless the realm has that department.
+absl::StatusOr<ManagerEntry> FindDepartment(const Realm& realm, std::string_view typed);
 
 // Reads "department/user", "/user", or a bare address whose domain only one manager has. Every
 // error is InvalidArgument and lists the choices. For requests that the manager itself will judge.

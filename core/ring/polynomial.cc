@@ -4,6 +4,11 @@
 
 namespace latte {
 
+Polynomial Negated(Polynomial a) {
+  for (double& coefficient : a) coefficient = -coefficient;
+  return a;
+}
+
 double SquaredNorm(PolynomialView a) {
   return RunKernel([=]() LATTE_KERNEL {
     Batch sums = 0;

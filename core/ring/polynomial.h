@@ -25,6 +25,7 @@ inline std::vector<PolynomialView> ViewsOf(const PolynomialRow& row) {
 }
 
 // All of these take constant time.
+Polynomial Negated(Polynomial a);
 double SquaredNorm(PolynomialView a);
 double SquaredNorm(const PolynomialRow& row);
 double LargestMagnitude(PolynomialView a);

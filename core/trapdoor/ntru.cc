@@ -22,11 +22,6 @@ double SecondSquaredNorm(PolynomialView f, PolynomialView g, double q) {
   });
 }
 
-Polynomial Negated(Polynomial a) {
-  for (double& coefficient : a) coefficient = -coefficient;
-  return a;
-}
-
 // The determinant of two rows' columns `column` and 2.
 Polynomial Minor(const PolynomialRow& first, const PolynomialRow& second, size_t column) {
   Polynomial minor(first[0].size());

@@ -8,8 +8,8 @@ cc_library(
         "//core/realm",
         "//core/schemes/latte:issuer",
         "//server/custody",
+        "//server/hpke",
         "//server/manager",
         "//server/store:frames",
-        "@boringssl//:crypto",
     ],
 )

@@ -1,8 +1,5 @@
 #include "server/backup/envelope.h"
 
-#include <openssl/hpke.h>
-
-#include "absl/log/check.h"
 #include "absl/status/status_macros.h"
 #include "core/base/hash.h"
 
@@ -15,8 +12,6 @@ constexpr char kChunkFrame = 'C';
 constexpr char kLastChunkFrame = 'Z';
 constexpr size_t kChunkBytes = 256 << 10;
 
-HpkeContext NewContext() { return {EVP_HPKE_CTX_new(), EVP_HPKE_CTX_free}; }
-
 Digest Info(const custody::Header& header) {
   return LabelledHash("latte/v1/backup").Add(header.Serialize()).Finish();
 }
@@ -25,21 +20,15 @@ Digest Info(const custody::Header& header) {
 
 absl::StatusOr<EnvelopeWriter> EnvelopeWriter::Create(const std::string& path,
                                                       const custody::Header& header) {
-  HpkeContext context = NewContext();
-  const Digest info = Info(header);
-  Bytes encapsulation(EVP_HPKE_MAX_ENC_LENGTH);
-  size_t size = 0;
-  if (!EVP_HPKE_CTX_setup_sender(context.get(), encapsulation.data(), &size, encapsulation.size(),
-                                 EVP_hpke_xwing(), EVP_hpke_hkdf_sha256(), EVP_hpke_aes_256_gcm(),
-                                 header.backup_public_key.data(), header.backup_public_key.size(),
-                                 info.data(), info.size())) {
+  Bytes encapsulation;
+  auto context = hpke::Context::ForSender(header.backup_public_key, Info(header), encapsulation);
+  if (!context) {
     return absl::DataLossError("the store's backup key is damaged; restore an earlier backup");
   }
-  encapsulation.resize(size);
   ABSL_ASSIGN_OR_RETURN(auto file, store::FrameFileWriter::Create(path, kBackupFormat, {}));
   ABSL_RETURN_IF_ERROR(
       file.Add(store::EncodeFrame(kHeaderFrame, {header.Serialize(), AsText(encapsulation)})));
-  return EnvelopeWriter(std::move(file), std::move(context));
+  return EnvelopeWriter(std::move(file), *std::move(context));
 }
 
 absl::Status EnvelopeWriter::Add(std::string_view encoded_frame) {
@@ -53,13 +42,9 @@ absl::Status EnvelopeWriter::Commit() {
 }
 
 absl::Status EnvelopeWriter::SealChunk(char type) {
-  Bytes sealed(chunk_.size() + EVP_HPKE_CTX_max_overhead(context_.get()));
-  const uint8_t associated = type;
-  size_t size = 0;
-  CHECK(EVP_HPKE_CTX_seal(context_.get(), sealed.data(), &size, sealed.size(),
-                          AsBytes(chunk_).data(), chunk_.size(), &associated, 1));
+  const Bytes sealed = context_.Seal(AsBytes({&type, 1}), AsBytes(chunk_));
   chunk_.clear();
-  return file_.Add(store::EncodeFrame(type, {AsText(sealed).substr(0, size)}));
+  return file_.Add(store::EncodeFrame(type, {AsText(sealed)}));
 }
 
 absl::StatusOr<EnvelopeReader> EnvelopeReader::Open(const std::string& path) {
@@ -75,16 +60,12 @@ absl::StatusOr<EnvelopeReader> EnvelopeReader::Open(const std::string& path) {
 
 absl::Status EnvelopeReader::ForEachFrame(
     const custody::SealingKey& key, absl::FunctionRef<absl::Status(const store::Frame&)> visit) {
-  const HpkeContext context = NewContext();
-  const Digest info = Info(header_);
-  if (!EVP_HPKE_CTX_setup_recipient(context.get(), key.backup_key().get(), EVP_hpke_hkdf_sha256(),
-                                    EVP_hpke_aes_256_gcm(), AsBytes(encapsulation_).data(),
-                                    encapsulation_.size(), info.data(), info.size())) {
-    return Damaged("its header is malformed");
-  }
+  auto context =
+      hpke::Context::ForRecipient(key.backup_key(), Info(header_), AsBytes(encapsulation_));
+  if (!context) return Damaged("its header is malformed");
   for (bool last = false; !last;) {
     ABSL_ASSIGN_OR_RETURN(const store::Frame sealed, file_.Next());
-    ABSL_ASSIGN_OR_RETURN(const Bytes chunk, OpenChunk(context.get(), sealed));
+    ABSL_ASSIGN_OR_RETURN(const SecretBytes chunk, OpenChunk(*context, sealed));
     last = sealed.type == kLastChunkFrame;
     for (std::string_view rest = AsText(chunk); !rest.empty();) {
       const std::optional<store::Frame> frame = store::TakeFrame(rest);
@@ -95,21 +76,14 @@ absl::Status EnvelopeReader::ForEachFrame(
   return file_.ExpectEnd();
 }
 
-absl::StatusOr<Bytes> EnvelopeReader::OpenChunk(EVP_HPKE_CTX* context,
-                                                const store::Frame& frame) const {
+absl::StatusOr<SecretBytes> EnvelopeReader::OpenChunk(hpke::Context& context,
+                                                      const store::Frame& frame) const {
   if (!frame.Is(kChunkFrame, 1) && !frame.Is(kLastChunkFrame, 1)) {
     return Damaged("it has a frame of an unknown kind");
   }
-  const ByteView sealed = AsBytes(frame.fields[0]);
-  const uint8_t associated = frame.type;
-  Bytes chunk(sealed.size());
-  size_t size = 0;
-  if (!EVP_HPKE_CTX_open(context, chunk.data(), &size, chunk.size(), sealed.data(), sealed.size(),
-                         &associated, 1)) {
-    return Damaged("a part of it was changed, moved or removed");
-  }
-  chunk.resize(size);
-  return chunk;
+  auto chunk = context.Open(AsBytes({&frame.type, 1}), AsBytes(frame.fields[0]));
+  if (!chunk) return Damaged("a part of it was changed, moved or removed");
+  return *std::move(chunk);
 }
 
 }  // namespace latte::backup

@@ -2,20 +2,16 @@
 #ifndef LATTE_SERVER_BACKUP_ENVELOPE_H_
 #define LATTE_SERVER_BACKUP_ENVELOPE_H_
 
-#include <openssl/base.h>
-
-#include <memory>
 #include <string>
 
 #include "absl/status/statusor.h"
 #include "server/custody/sealing_key.h"
+#include "server/hpke/hpke.h"
 #include "server/store/frames.h"
 
 namespace latte::backup {
 
 inline constexpr store::FileFormat kBackupFormat{"latte-pkg backup", 1};
-
-using HpkeContext = std::unique_ptr<EVP_HPKE_CTX, void (*)(EVP_HPKE_CTX*)>;
 
 // Encrypts to the public key in a custody header, so it needs no secret.
 class EnvelopeWriter {
@@ -27,12 +23,12 @@ class EnvelopeWriter {
   absl::Status Commit();
 
  private:
-  EnvelopeWriter(store::FrameFileWriter file, HpkeContext context)
+  EnvelopeWriter(store::FrameFileWriter file, hpke::Context context)
       : file_(std::move(file)), context_(std::move(context)) {}
   absl::Status SealChunk(char type);
 
   store::FrameFileWriter file_;
-  HpkeContext context_;
+  hpke::Context context_;
   std::string chunk_;
 };
 
@@ -53,7 +49,7 @@ class EnvelopeReader {
       : file_(std::move(file)),
         header_(std::move(header)),
         encapsulation_(std::move(encapsulation)) {}
-  absl::StatusOr<Bytes> OpenChunk(EVP_HPKE_CTX* context, const store::Frame& frame) const;
+  absl::StatusOr<SecretBytes> OpenChunk(hpke::Context& context, const store::Frame& frame) const;
 
   store::FrameFileReader file_;
   custody::Header header_;

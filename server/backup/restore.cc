@@ -11,8 +11,8 @@ namespace {
 absl::Status CheckManager(const Manifest& manifest, const std::string& manager) {
   if (manifest.manager == manager) return absl::OkStatus();
   return absl::InvalidArgumentError(
-      absl::StrCat("the backup is of ", Printable(ManagerEntry{manifest.manager}.Describe()),
-                   ", and the configuration is for ", ManagerEntry{manager}.Describe()));
+      absl::StrCat("the backup is of ", Printable(DescribeManager(manifest.manager)),
+                   ", and the configuration is for ", DescribeManager(manager)));
 }
 
 absl::StatusOr<Summary> Load(EnvelopeReader& file, const custody::SealingKey& key,

@@ -4,6 +4,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "core/realm/resolve.h"
 #include "core/realm/text.h"
 #include "server/commands/commands.h"
 #include "server/commands/operator.h"
@@ -41,7 +42,7 @@ absl::Status CheckConfig(const Arguments& arguments) {
     ABSL_RETURN_IF_ERROR(FindDepartment(*realm, config.department).status());
   }
   if (!config.listen.empty()) ABSL_RETURN_IF_ERROR(CheckTls(config, realm));
-  std::cout << "valid: " << ManagerEntry{.department = config.department}.Describe()
+  std::cout << "valid: " << DescribeManager(config.department)
             << (config.listen.empty() ? ", without a server" : ", listening on " + config.listen)
             << "\n";
   return absl::OkStatus();

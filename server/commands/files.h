@@ -26,8 +26,6 @@ class Output {
   std::optional<AtomicFile> file_;
 };
 
-inline constexpr std::string_view kRealmLabel = "LATTE REALM";
-
 // "realm example.com: fingerprint ..., serial ..., valid until ...".
 std::string Summarize(const Realm& realm);
 

@@ -4,6 +4,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_format.h"
 #include "client/command_line/json.h"
+#include "core/realm/api_limits.h"
 #include "server/commands/commands.h"
 #include "server/commands/operator.h"
 #include "server/load/load.h"
@@ -14,7 +15,7 @@ namespace {
 absl::StatusOr<LoadPlan> PlanFrom(const Arguments& arguments) {
   LoadPlan plan;
   ABSL_ASSIGN_OR_RETURN(plan.keys, arguments.Number("--keys", 2000, 1, 10'000'000));
-  ABSL_ASSIGN_OR_RETURN(plan.batch, arguments.Number("--batch", 0, 1, 4096));
+  ABSL_ASSIGN_OR_RETURN(plan.batch, arguments.Number("--batch", 0, 1, kMaxBatchRequests));
   ABSL_ASSIGN_OR_RETURN(plan.concurrency, arguments.Number("--concurrency", 8, 1, 1000));
   ABSL_ASSIGN_OR_RETURN(const uint64_t seconds, arguments.Number("--seconds", 60, 1, 86'400));
   plan.time_limit = std::chrono::seconds(seconds);

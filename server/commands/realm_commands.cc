@@ -80,7 +80,7 @@ std::string DescribeExposure(const v1::GetExposureResponse::Generation& generati
   const std::string opens = absl::StrCat(
       "generation ", generation.generation(), ", published ", date(generation.published_at()),
       "\n  Its basis opens every file encrypted under it, for any epoch, to any address at: ",
-      absl::StrJoin(generation.domains(), ", "), "\n  ");
+      absl::StrJoin(generation.mail_domains(), ", "), "\n  ");
   if (generation.superseded_at() == 0) {
     return opens + "It is current: all new files use it, until `latte-pkg department rotate`.";
   }

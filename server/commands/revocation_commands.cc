@@ -76,8 +76,7 @@ absl::Status Bar(const Arguments& arguments) {
                         ReadCertificatePem(arguments.Text("CERTIFICATE")));
   v1::BarCertificateResponse response;
   ABSL_RETURN_IF_ERROR(self.Call(department, request, response));
-  std::cout << ManagerEntry{.department = department}.Describe()
-            << " now refuses every certificate with that key\n";
+  std::cout << DescribeManager(department) << " now refuses every certificate with that key\n";
   return absl::OkStatus();
 }
 

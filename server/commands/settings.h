@@ -20,7 +20,7 @@ inline std::vector<Option> WithManagerOptions(std::vector<Option> options) {
 inline v1::ManagerSettings ManagerSettingsFrom(const Arguments& arguments) {
   v1::ManagerSettings settings;
   for (const std::string& address : arguments.List("--address")) settings.add_addresses(address);
-  for (const std::string& domain : arguments.List("--domain")) settings.add_domains(domain);
+  for (const std::string& domain : arguments.List("--domain")) settings.add_mail_domains(domain);
   settings.set_san(arguments.Text("--san"));
   return settings;
 }

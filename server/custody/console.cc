@@ -1,7 +1,5 @@
 #include "server/custody/console.h"
 
-#include <sys/prctl.h>
-#include <sys/resource.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -135,15 +133,6 @@ absl::StatusOr<SealingKey> UnwrapAtConsole(const Header& header, const Config& c
         return shares.count();
       }));
   return SealingKey::Unwrap(shares);
-}
-
-absl::Status ForbidMemoryDumps() {
-  // The limit alone does not stop a core_pattern that pipes to a program.
-  const rlimit none{0, 0};
-  if (setrlimit(RLIMIT_CORE, &none) != 0 || prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) != 0) {
-    return absl::ErrnoToStatus(errno, "cannot turn off core dumps");
-  }
-  return absl::OkStatus();
 }
 
 }  // namespace latte::custody

@@ -27,10 +27,6 @@ absl::Status UnsealAtConsole(Vault& vault);
 // The same for a header that is in no store, such as a backup's.
 absl::StatusOr<SealingKey> UnwrapAtConsole(const Header& header, const Config& config);
 
-// Turns off core dumps, and tracing by other processes of the same user. Call it before any
-// secret is in memory.
-absl::Status ForbidMemoryDumps();
-
 }  // namespace latte::custody
 
 #endif  // LATTE_SERVER_CUSTODY_CONSOLE_H_

@@ -1,8 +1,5 @@
 #include "server/custody/sealing_key.h"
 
-#include <openssl/hpke.h>
-
-#include "absl/log/check.h"
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/random.h"
@@ -10,20 +7,13 @@
 #include "server/custody/aead.h"
 #include "server/custody/key_file.h"
 #include "server/custody/token.h"
+#include "server/hpke/hpke.h"
 
 namespace latte::custody {
 namespace {
 
 constexpr char kSecretVersion = 1;
 constexpr std::string_view kSecretsLabel = "latte/v1/secrets-key";
-
-Bytes PublicHalf(const BackupKey& key) {
-  Bytes public_key(EVP_HPKE_MAX_PUBLIC_KEY_LENGTH);
-  size_t size = 0;
-  CHECK(EVP_HPKE_KEY_public_key(key.get(), public_key.data(), &size, public_key.size()));
-  public_key.resize(size);
-  return public_key;
-}
 
 // Completes `header`, and gives the shares if there are any.
 absl::StatusOr<std::vector<SecretBytes>> Wrap(ByteView key, const Config& config, Header& header) {
@@ -70,7 +60,7 @@ absl::StatusOr<SealingKey::Fresh> SealingKey::Generate(const Config& config) {
   SystemRandom(bytes);
   Header header{.method = MethodOf(config)};
   SystemRandom(header.id);
-  header.backup_public_key = PublicHalf(SealingKey(header.id, bytes).backup_key());
+  header.backup_public_key = hpke::PublicKeyOf(SealingKey(header.id, bytes).backup_key());
   ABSL_ASSIGN_OR_RETURN(std::vector<SecretBytes> shares, Wrap(bytes, config, header));
   ABSL_ASSIGN_OR_RETURN(SealingKey key, UnwrapAgain(header, config, shares));
   WipeStack();
@@ -109,13 +99,6 @@ absl::StatusOr<SecretBytes> SealingKey::Open(std::string_view name, std::string_
   }
   return absl::DataLossError(
       absl::StrCat("the sealed secret ", Quoted(name), " is damaged; restore a backup"));
-}
-
-BackupKey SealingKey::backup_key() const {
-  BackupKey key(EVP_HPKE_KEY_new(), EVP_HPKE_KEY_free);  // Freeing it wipes it.
-  const SecretArray<32> seed = Derive("latte/v1/backup-key");
-  CHECK(key != nullptr && EVP_HPKE_KEY_init(key.get(), EVP_hpke_xwing(), seed.data(), seed.size()));
-  return key;
 }
 
 SecretArray<32> SealingKey::Derive(std::string_view label) const {

@@ -2,9 +2,6 @@
 #ifndef LATTE_SERVER_CUSTODY_SEALING_KEY_H_
 #define LATTE_SERVER_CUSTODY_SEALING_KEY_H_
 
-#include <openssl/base.h>
-
-#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,8 +13,6 @@
 #include "server/custody/shares.h"
 
 namespace latte::custody {
-
-using BackupKey = std::unique_ptr<EVP_HPKE_KEY, void (*)(EVP_HPKE_KEY*)>;
 
 // In locked memory. Immutable and thread-safe.
 class SealingKey {
@@ -39,8 +34,8 @@ class SealingKey {
   std::string Seal(std::string_view name, ByteView secret) const;
   absl::StatusOr<SecretBytes> Open(std::string_view name, std::string_view sealed) const;
 
-  // The X-Wing key whose public half is in the header.
-  BackupKey backup_key() const;
+  // The HPKE key whose public half is in the header.
+  SecretArray<32> backup_key() const { return Derive("latte/v1/backup-key"); }
 
  private:
   SealingKey(const KeyId& id, ByteView key) : id_(id), key_(key.begin(), key.end()) {}

@@ -6,6 +6,6 @@ cc_library(
     deps = [
         "//core/realm:names",
         "//proto:delegation",
-        "@boringssl//:crypto",
+        "//server/hpke",
     ],
 )

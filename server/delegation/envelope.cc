@@ -1,29 +1,23 @@
 #include "server/delegation/envelope.h"
 
-#include <openssl/err.h>
-#include <openssl/hpke.h>
-
 #include <algorithm>
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "core/base/random.h"
 #include "core/realm/names.h"
 #include "core/realm/pem.h"
 #include "proto/delegation.pb.h"
+#include "server/hpke/hpke.h"
 
 namespace latte {
 namespace {
 
 constexpr uint32_t kVersion = 1;
 
-// On the heap, because BoringSSL wipes what it frees and not what it cleans up on the stack.
-auto NewKey() { return bssl::UniquePtr<EVP_HPKE_KEY>(EVP_HPKE_KEY_new()); }
-auto NewContext() { return bssl::UniquePtr<EVP_HPKE_CTX>(EVP_HPKE_CTX_new()); }
-
 Bytes ToBytes(std::string_view field) { return {field.begin(), field.end()}; }
 
 absl::Status Damaged(std::string_view label) {
-  ERR_clear_error();
   return absl::DataLossError(absl::StrCat("the ", label, " file is damaged"));
 }
 
@@ -63,7 +57,7 @@ absl::StatusOr<DelegationRequest> DelegationRequest::Parse(std::string_view pem)
   ABSL_ASSIGN_OR_RETURN(const Digest realm,
                         ToDigest(message.realm_fingerprint(), kDelegationRequestLabel));
   if (!IsCanonicalName(message.department()) || message.audit_key().empty() ||
-      message.recipient_key().size() != EVP_HPKE_KEM_public_key_len(EVP_hpke_xwing())) {
+      message.recipient_key().size() != hpke::kPublicKeyBytes) {
     return Damaged(kDelegationRequestLabel);
   }
   return DelegationRequest{realm, message.department(), message.generation(),
@@ -117,63 +111,28 @@ std::string DelegationResponse::ToPem() const {
   return EncodePem(kDelegationLabel, AsBytes(message.SerializeAsString()));
 }
 
-absl::StatusOr<RecipientKeys> GenerateRecipientKeys() {
-  const auto key = NewKey();
-  RecipientKeys keys = {SecretBytes(EVP_HPKE_MAX_PRIVATE_KEY_LENGTH),
-                        Bytes(EVP_HPKE_MAX_PUBLIC_KEY_LENGTH)};
-  size_t secret_size = 0;
-  size_t public_size = 0;
-  if (!EVP_HPKE_KEY_generate(key.get(), EVP_hpke_xwing()) ||
-      !EVP_HPKE_KEY_private_key(key.get(), keys.secret_key.data(), &secret_size,
-                                keys.secret_key.size()) ||
-      !EVP_HPKE_KEY_public_key(key.get(), keys.public_key.data(), &public_size,
-                               keys.public_key.size())) {
-    return absl::InternalError("could not generate an X-Wing key");
-  }
-  keys.secret_key.resize(secret_size);
-  keys.public_key.resize(public_size);
-  return keys;
+RecipientKeys GenerateRecipientKeys() {
+  SecretBytes secret_key(hpke::kSecretKeyBytes);
+  SystemRandom(secret_key);
+  return {secret_key, hpke::PublicKeyOf(secret_key)};
 }
 
 absl::StatusOr<DelegationResponse> SealBasis(const DelegationRequest& request, ByteView basis) {
-  DelegationResponse response = {request.Fingerprint(), request.generation,
-                                 Bytes(EVP_HPKE_MAX_ENC_LENGTH),
-                                 Bytes(basis.size() + EVP_HPKE_MAX_OVERHEAD)};
-  const Bytes info = HpkeInfo(response.request_fingerprint);
-  const auto context = NewContext();
-  size_t key_size = 0;
-  size_t sealed_size = 0;
-  if (!EVP_HPKE_CTX_setup_sender(context.get(), response.encapsulated_key.data(), &key_size,
-                                 response.encapsulated_key.size(), EVP_hpke_xwing(),
-                                 EVP_hpke_hkdf_sha256(), EVP_hpke_aes_256_gcm(),
-                                 request.recipient_key.data(), request.recipient_key.size(),
-                                 info.data(), info.size()) ||
-      !EVP_HPKE_CTX_seal(context.get(), response.sealed_basis.data(), &sealed_size,
-                         response.sealed_basis.size(), basis.data(), basis.size(), nullptr, 0)) {
-    ERR_clear_error();
-    return absl::InvalidArgumentError("the request's public key is not an X-Wing key");
-  }
-  response.encapsulated_key.resize(key_size);
-  response.sealed_basis.resize(sealed_size);
-  return response;
+  const Digest fingerprint = request.Fingerprint();
+  Bytes encapsulation;
+  auto context =
+      hpke::Context::ForSender(request.recipient_key, HpkeInfo(fingerprint), encapsulation);
+  if (!context) return absl::InvalidArgumentError("the request's public key is not an X-Wing key");
+  return DelegationResponse{fingerprint, request.generation, std::move(encapsulation),
+                            context->Seal({}, basis)};
 }
 
 absl::StatusOr<SecretBytes> OpenBasis(const DelegationResponse& response, ByteView secret_key) {
-  const Bytes info = HpkeInfo(response.request_fingerprint);
-  const auto key = NewKey();
-  const auto context = NewContext();
-  SecretBytes basis(response.sealed_basis.size());
-  size_t size = 0;
-  if (!EVP_HPKE_KEY_init(key.get(), EVP_hpke_xwing(), secret_key.data(), secret_key.size()) ||
-      !EVP_HPKE_CTX_setup_recipient(context.get(), key.get(), EVP_hpke_hkdf_sha256(),
-                                    EVP_hpke_aes_256_gcm(), response.encapsulated_key.data(),
-                                    response.encapsulated_key.size(), info.data(), info.size()) ||
-      !EVP_HPKE_CTX_open(context.get(), basis.data(), &size, basis.size(),
-                         response.sealed_basis.data(), response.sealed_basis.size(), nullptr, 0)) {
-    return Damaged(kDelegationLabel);
-  }
-  basis.resize(size);
-  return basis;
+  auto context = hpke::Context::ForRecipient(secret_key, HpkeInfo(response.request_fingerprint),
+                                             response.encapsulated_key);
+  auto basis = context ? context->Open({}, response.sealed_basis) : std::nullopt;
+  if (!basis) return Damaged(kDelegationLabel);
+  return *std::move(basis);
 }
 
 }  // namespace latte

@@ -50,7 +50,7 @@ struct RecipientKeys {
   Bytes public_key;
 };
 
-absl::StatusOr<RecipientKeys> GenerateRecipientKeys();
+RecipientKeys GenerateRecipientKeys();
 
 // A response that still lacks its realm file. InvalidArgument if the request's key is unusable.
 absl::StatusOr<DelegationResponse> SealBasis(const DelegationRequest& request, ByteView basis);

@@ -8,6 +8,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/strip.h"
 #include "core/realm/text.h"
+#include "server/manager/exposure.h"
 #include "server/manager/grants.h"
 #include "server/manager/realm_changes.h"
 #include "server/manager/revocation.h"

@@ -37,7 +37,7 @@ absl::StatusOr<std::optional<DelegationRequest>> LoadRequest(store::Reader& read
 
 absl::StatusOr<DelegationRequest> AddRequest(Manager& department, store::Transaction& transaction,
                                              const Realm& realm, uint64_t generation) {
-  ABSL_ASSIGN_OR_RETURN(const RecipientKeys keys, GenerateRecipientKeys());
+  const RecipientKeys keys = GenerateRecipientKeys();
   const SecretBytes audit_key = Signer::GenerateKey(realm.signature_scheme());
   ABSL_ASSIGN_OR_RETURN(const Signer auditor, Signer::Create(realm.signature_scheme(), audit_key));
   DelegationRequest request = {realm.fingerprint(), department.department(), generation,

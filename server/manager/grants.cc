@@ -41,13 +41,6 @@ Grant Reopened(const Grant& earlier, uint64_t generation) {
   return grant;
 }
 
-absl::StatusOr<ManagerEntry> StoredDepartment(const Manager& root, store::Reader& reader,
-                                              std::string_view typed) {
-  ABSL_RETURN_IF_ERROR(RequireRoot(root));
-  ABSL_ASSIGN_OR_RETURN(const Realm realm, StoredRealm(reader));
-  return FindDepartment(realm, typed);
-}
-
 // The grant that the request may use. `requester` is null for a request by file.
 absl::StatusOr<Grant> UsableGrant(const Manager& root, store::Reader& reader,
                                   const DelegationRequest& request, const Certificate* requester) {
@@ -147,23 +140,6 @@ absl::StatusOr<std::string> RequesterKey(store::Reader& reader, const ManagerEnt
   return key;
 }
 
-// Realm files come in order of serial.
-void NoteExposure(const RealmContents& file, const ManagerEntry& entry,
-                  v1::GetExposureResponse& report) {
-  auto& generations = *report.mutable_generations();
-  if (generations.empty() || generations.rbegin()->generation() != entry.generation) {
-    const int64_t published_at = absl::ToUnixSeconds(file.issued_at);
-    if (!generations.empty()) generations.rbegin()->set_superseded_at(published_at);
-    generations.Add()->set_generation(entry.generation);
-    generations.rbegin()->set_published_at(published_at);
-  }
-  auto& last = *generations.rbegin();
-  last.set_usable_until(std::max(last.usable_until(), absl::ToUnixSeconds(file.expires_at)));
-  for (const std::string& domain : entry.mail_domains) {
-    if (std::ranges::count(last.domains(), domain) == 0) last.add_domains(domain);
-  }
-}
-
 }  // namespace
 
 absl::StatusOr<Delegation> DelegateToPeer(Manager& root, const Peer& peer,
@@ -244,20 +220,6 @@ absl::Status RaiseGeneration(Manager& root, const v1::RaiseGenerationRequest& re
   event.generation = response.generation();
   event.detail = absl::StrCat("barred ", keys.size(), " certificates");
   return root.Refresh();
-}
-
-absl::Status GetExposure(Manager& root, const v1::GetExposureRequest& request,
-                         v1::GetExposureResponse& response, audit::Event& event) {
-  ABSL_ASSIGN_OR_RETURN(const ManagerEntry current,
-                        StoredDepartment(root, root.store(), request.department()));
-  event.identity = current.department;
-  return store::ForEachRealm(root.store(), [&](const store::StoredRealm& stored) -> absl::Status {
-    ABSL_ASSIGN_OR_RETURN(const Realm realm, Realm::Parse(stored.file));
-    if (const ManagerEntry* entry = realm.FindManager(current.department)) {
-      NoteExposure(realm.contents(), *entry, response);
-    }
-    return absl::OkStatus();
-  });
 }
 
 }  // namespace admin

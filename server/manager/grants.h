@@ -36,8 +36,6 @@ absl::Status GrantDelegation(Manager&, const v1::GrantDelegationRequest&,
                              v1::GrantDelegationResponse&, audit::Event&);
 absl::Status RaiseGeneration(Manager&, const v1::RaiseGenerationRequest&,
                              v1::RaiseGenerationResponse&, audit::Event&);
-absl::Status GetExposure(Manager&, const v1::GetExposureRequest&, v1::GetExposureResponse&,
-                         audit::Event&);
 }  // namespace admin
 
 }  // namespace latte

@@ -7,12 +7,12 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "core/realm/api_limits.h"
 #include "server/store/state.h"
 
 namespace latte {
 namespace {
 
-constexpr size_t kMaxReasonBytes = 512;
 constexpr int kMaxNamesShown = 1000;
 
 // Comes first, so that even the earliest refusal records what was asked for.
@@ -74,9 +74,9 @@ absl::StatusOr<Recipient> OwnRecipient(const Manager& manager, std::string_view 
   }
   ABSL_ASSIGN_OR_RETURN(Recipient recipient, ParseRecipient(typed));
   if (recipient.department == manager.department()) return recipient;
-  return absl::InvalidArgumentError(
-      absl::StrCat(recipient.ToString(), " is another manager's user; this is ",
-                   ManagerEntry{.department = manager.department()}.Describe()));
+  return absl::InvalidArgumentError(absl::StrCat(recipient.ToString(),
+                                                 " is another manager's user; this is ",
+                                                 DescribeManager(manager.department())));
 }
 
 absl::StatusOr<Permit> Authorize(Manager& manager, const Policy& policy, const Realm& realm,
@@ -155,7 +155,7 @@ absl::Status DescribeCaller(Manager& manager, const Peer& peer, v1::WhoAmIRespon
   }
   response.set_manager(manager.department());
   response.set_certificate_serial(peer.certificate().serial);
-  response.set_certificate_expiry(absl::ToUnixSeconds(peer.certificate().not_after));
+  response.set_certificate_expires_at(absl::ToUnixSeconds(peer.certificate().not_after));
   response.set_server_time(absl::ToUnixSeconds(absl::Now()));
   if (realm) response.set_current_epoch(realm->epochs().At(absl::Now()).value_or(0));
   return absl::OkStatus();

@@ -17,10 +17,6 @@ namespace {
 // Which manager a store belongs to, written with its first realm file.
 constexpr std::string_view kOwnerFact = "manager";
 
-std::string Describe(const std::string& department) {
-  return ManagerEntry{.department = department}.Describe();
-}
-
 void LogEvent(const audit::Event& event) {
   const bool routine =
       (event.outcome == audit::kOk || event.outcome == kBegun) && event.recovery_reason.empty();
@@ -68,9 +64,9 @@ Manager::Manager(Config config, std::unique_ptr<store::Store> store, Monitor& mo
 absl::Status Manager::CheckStoreIsOurs(store::Reader& reader) const {
   ABSL_ASSIGN_OR_RETURN(const auto owner, store::Get(reader, store::Kind::kFact, kOwnerFact));
   if (!owner || *owner == department() + "/") return absl::OkStatus();
-  return absl::InvalidArgumentError(
-      absl::StrCat("the configuration is for ", Describe(department()),
-                   ", but its store is that of ", Describe(owner->substr(0, owner->size() - 1))));
+  return absl::InvalidArgumentError(absl::StrCat(
+      "the configuration is for ", DescribeManager(department()), ", but its store is that of ",
+      DescribeManager(owner->substr(0, owner->size() - 1))));
 }
 
 std::shared_ptr<const Keyring> Manager::keyring() const {
@@ -177,7 +173,7 @@ void Manager::Publish(Keyring next) {
 
 absl::Status Manager::CheckReady(const Keyring& keyring) const {
   const auto not_ready = [this](std::string_view why) {
-    return absl::UnavailableError(absl::StrCat(Describe(department()), " ", why));
+    return absl::UnavailableError(absl::StrCat(DescribeManager(department()), " ", why));
   };
   if (keyring.sealed) return not_ready("is sealed; its operator must run `latte-pkg unseal`");
   if (!keyring.realm) return not_ready("has no realm yet");
@@ -199,13 +195,14 @@ absl::Status Manager::Record(const std::vector<audit::Event>& events) {
     }
   }
   if (appended.ok()) return appended;
-  return absl::UnavailableError(absl::StrCat(Describe(department()), " ", appended.message()));
+  return absl::UnavailableError(
+      absl::StrCat(DescribeManager(department()), " ", appended.message()));
 }
 
 absl::Status Manager::AddRealm(store::Transaction& transaction, const Realm& realm) const {
   if (realm.FindManager(department()) == nullptr) {
     return absl::InvalidArgumentError(
-        absl::StrCat("the realm file does not list ", Describe(department()),
+        absl::StrCat("the realm file does not list ", DescribeManager(department()),
                      "; the root's operator adds it with `latte-pkg department set`"));
   }
   ABSL_RETURN_IF_ERROR(CheckStoreIsOurs(transaction));

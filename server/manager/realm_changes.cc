@@ -4,9 +4,10 @@
 #include <utility>
 
 #include "absl/status/status_macros.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "absl/time/clock.h"
+#include "core/realm/resolve.h"
 #include "core/realm/signing.h"
 #include "core/realm/text.h"
 #include "server/store/state.h"
@@ -35,8 +36,8 @@ absl::Status Apply(const v1::ManagerSettings& settings, ManagerEntry& entry) {
     entry.addresses.assign(settings.addresses().begin(), settings.addresses().end());
   }
   if (!settings.san().empty()) entry.san = settings.san();
-  if (!settings.domains().empty()) entry.mail_domains.clear();
-  for (const std::string& domain : settings.domains()) {
+  if (!settings.mail_domains().empty()) entry.mail_domains.clear();
+  for (const std::string& domain : settings.mail_domains()) {
     ABSL_ASSIGN_OR_RETURN(entry.mail_domains.emplace_back(),
                           WithContext(CanonicalName(domain), "mail domain"));
   }
@@ -47,14 +48,15 @@ absl::Status SetEntry(RealmContents& contents, const std::string& department,
                       const v1::ManagerSettings& settings) {
   const auto& managers = contents.managers;
   if (std::ranges::find(managers, department, &ManagerEntry::department) == managers.end()) {
-    if (settings.addresses().empty() || settings.san().empty() || settings.domains().empty()) {
+    if (settings.addresses().empty() || settings.san().empty() || settings.mail_domains().empty()) {
       return absl::InvalidArgumentError("a new department needs an address, a SAN and a domain");
     }
     contents.managers.push_back({.department = department, .generation = contents.serial});
   }
   for (const ManagerEntry& other : managers) {
-    if (other.department == department || other.san.empty() || other.san != settings.san())
-      continue;
+    // DNS names and mail addresses match in any case.
+    const bool same_san = !other.san.empty() && absl::EqualsIgnoreCase(other.san, settings.san());
+    if (other.department == department || !same_san) continue;
     return absl::InvalidArgumentError(
         absl::StrCat(other.Describe(), " has that SAN, and each could pose as the other"));
   }
@@ -101,16 +103,11 @@ absl::Status RequireNoRealm(store::Reader& reader) {
   return absl::AlreadyExistsError("this store already holds a realm, which is never overwritten");
 }
 
-absl::StatusOr<ManagerEntry> FindDepartment(const Realm& realm, std::string_view typed) {
-  ABSL_ASSIGN_OR_RETURN(const std::string name, WithContext(CanonicalName(typed), "department"));
-  if (const ManagerEntry* entry = realm.FindManager(name)) return *entry;
-  std::vector<std::string_view> choices;
-  for (const ManagerEntry& entry : realm.managers()) {
-    if (!entry.is_root()) choices.push_back(entry.department);
-  }
-  return absl::InvalidArgumentError(absl::StrCat(
-      "realm ", realm.name(), " has no department ", name,
-      "; its departments are: ", choices.empty() ? "none" : absl::StrJoin(choices, ", ")));
+absl::StatusOr<ManagerEntry> StoredDepartment(const Manager& root, store::Reader& reader,
+                                              std::string_view typed) {
+  ABSL_RETURN_IF_ERROR(RequireRoot(root));
+  ABSL_ASSIGN_OR_RETURN(const Realm realm, StoredRealm(reader));
+  return FindDepartment(realm, typed);
 }
 
 ManagerEntry& EntryOf(RealmContents& contents, std::string_view department) {

@@ -18,8 +18,9 @@ inline constexpr uint32_t kMaxValidDays = 3660;
 absl::Status RequireRoot(const Manager& manager);
 // AlreadyExists if the store holds a realm.
 absl::Status RequireNoRealm(store::Reader& reader);
-// InvalidArgument, with the choices, unless the realm has that department.
-absl::StatusOr<ManagerEntry> FindDepartment(const Realm& realm, std::string_view typed);
+// RequireRoot, then FindDepartment in the store's realm file.
+absl::StatusOr<ManagerEntry> StoredDepartment(const Manager& root, store::Reader& reader,
+                                              std::string_view typed);
 // `department` is in `contents`.
 ManagerEntry& EntryOf(RealmContents& contents, std::string_view department);
 

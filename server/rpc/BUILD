@@ -11,7 +11,7 @@ cc_library(
     srcs = ["wire.cc"],
     hdrs = ["wire.h"],
     deps = [
-        "//core/base",
+        "//core/realm:names",
         "//proto:key_service",
         "@deps//:grpc",
     ],

@@ -3,6 +3,7 @@
 #include "absl/log/check.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/secret.h"
+#include "core/realm/api_limits.h"
 #include "google/protobuf/io/coded_stream.h"
 #include "google/protobuf/wire_format_lite.h"
 #include "proto/key_service.pb.h"
@@ -12,7 +13,6 @@ namespace {
 
 using WireFormat = google::protobuf::internal::WireFormatLite;
 
-constexpr size_t kMaxBatchRequests = 4096;
 constexpr uint32_t kBatchRequestTag = WireFormat::MakeTag(
     v1::BatchExtractRequest::kRequestsFieldNumber, WireFormat::WIRETYPE_LENGTH_DELIMITED);
 

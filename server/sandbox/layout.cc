@@ -96,7 +96,7 @@ v1::ManagerSettings SettingsOf(const SandboxServer& server) {
   v1::ManagerSettings settings;
   settings.add_addresses(server.port.address);
   settings.set_san(server.san);
-  for (const std::string_view domain : domains) settings.add_domains(domain);
+  for (const std::string_view domain : domains) settings.add_mail_domains(domain);
   return settings;
 }
 

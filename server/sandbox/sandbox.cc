@@ -87,7 +87,7 @@ void Supervise(SandboxLayout& layout, const Signals& signals) {
   while (!signals.WaitForStop(absl::Minutes(1))) {
     for (auto& [name, server] : layout.servers) {
       if (server.process.pid() == 0 || server.process.IsRunning()) continue;
-      std::cerr << ManagerEntry{.department = name}.Describe()
+      std::cerr << DescribeManager(name)
                 << " has stopped; to bring it back: latte-pkg serve --config "
                 << server.config_file() << "\n";
     }

@@ -27,9 +27,7 @@ absl::StatusOr<absl::Time> TimeOption(const Arguments& arguments, std::string_vi
                                       absl::Time fallback) {
   if (!arguments.Has(name)) return fallback;
   const std::string text = arguments.Text(name);
-  for (const char* format : {"%Y-%m-%d", absl::RFC3339_full}) {
-    if (absl::Time time; absl::ParseTime(format, text, &time, nullptr)) return time;
-  }
+  if (const std::optional<absl::Time> time = ParseDateOrTime(text)) return *time;
   return absl::InvalidArgumentError(absl::StrCat(
       name, " is ", Quoted(text), "; write a date in UTC, 2031-05-17, or 2031-05-17T09:30:00Z"));
 }

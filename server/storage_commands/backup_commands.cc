@@ -42,8 +42,8 @@ absl::StatusOr<OpenBackup> Unlock(const std::string& path, const Config& config)
 }
 
 void Print(const backup::Summary& summary) {
-  std::cout << "backup of:     " << Printable(ManagerEntry{summary.manifest.manager}.Describe())
-            << " in " << summary.realm.name() << "\n"
+  std::cout << "backup of:     " << Printable(DescribeManager(summary.manifest.manager)) << " in "
+            << summary.realm.name() << "\n"
             << "made at:       " << FormatUtc(summary.manifest.made_at) << "\n"
             << "fingerprint:   " << FormatFingerprint(summary.realm.fingerprint()) << "\n"
             << "realm serial:  " << summary.realm.serial() << "\n"

@@ -38,7 +38,7 @@ void AddReaders(Target& target, std::string_view label, const std::string& pem,
 }  // namespace
 
 Target Delegation() {
-  const RecipientKeys keys = GenerateRecipientKeys().value();
+  const RecipientKeys keys = GenerateRecipientKeys();
   const DelegationRequest request{{}, "eng", 1, keys.public_key, {1, 2, 3}};
   DelegationResponse response = SealBasis(request, AsBytes(kBasis)).value();
   response.realm_file = "a realm file";

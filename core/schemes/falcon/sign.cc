@@ -14,11 +14,6 @@ namespace {
 // Over 99% of attempts at a key or a signature succeed, so only a fault can use these up.
 constexpr int kMaxAttempts = 64;
 
-Polynomial Negated(Polynomial a) {
-  for (double& coefficient : a) coefficient = -coefficient;
-  return a;
-}
-
 class ExpandedKey final : public SigningKey {
  public:
   ExpandedKey(const Parameters& set, Bytes public_key, PreimageSampler preimages)

@@ -75,8 +75,6 @@ size_t CiphertextSize(const ParameterSet& set, size_t level) {
          set.degree;
 }
 
-size_t UserKeySize(const ParameterSet& set, size_t level) { return EncodedUserKeySize(set, level); }
-
 absl::StatusOr<Encryptor> Encryptor::Create(const PublicKey& public_key, const Identity& user) {
   const ParameterSet& set = public_key.set();
   if (!IsUser(user)) return absl::InvalidArgumentError("the identity is not a user's");

@@ -14,9 +14,8 @@ namespace latte {
 
 using Message = SecretArray<32>;
 
-// The exact sizes for a user whose path has `level` parts.
+// The exact size for a user whose path has `level` parts.
 size_t CiphertextSize(const ParameterSet& set, size_t level);
-size_t UserKeySize(const ParameterSet& set, size_t level);
 
 // Encrypts to one user. Immutable, thread-safe and cheap to copy.
 class Encryptor {

@@ -28,7 +28,6 @@ struct ParameterSet {
   int security_bits;
 
   bool can_delegate() const { return max_level > 1; }
-  bool is_weak() const { return security_bits < kMinimumSecurityBits; }
 };
 
 // latte-1 to latte-4. They live for the whole program, so compare them by address.

@@ -65,9 +65,7 @@ std::optional<KeyPair> DecodeSecretKey(const Parameters& set, ByteView encoded) 
   if (encoded.size() != SecretKeySize(set)) return std::nullopt;
   Polynomial f = UnpackIntegers(set.degree, kCoefficientBits, encoded);
   const Polynomial g = UnpackIntegers(set.degree, kCoefficientBits, encoded);
-  KeyPair key{.a = {},
-              .s1_spectrum = SpectrumOf(g),
-              .s2_spectrum = SpectrumOf(Map([](Lanes x) LATTE_KERNEL { return -x; }, f))};
+  KeyPair key{.a = {}, .s1_spectrum = SpectrumOf(g), .s2_spectrum = SpectrumOf(Negated(f))};
   unsigned refused = WorstCaseWeight(set.challenge_weight, key.s1_spectrum, key.s2_spectrum) >
                      set.gamma * set.gamma * set.degree;
   refused |= LargestMagnitude(f) > 1;

@@ -54,7 +54,7 @@ TEST(Delegation, GoldenGrantOpens) {
 }
 
 TEST(Delegation, ABasisOpensOnlyWithItsKeyAndForItsRequest) {
-  const RecipientKeys keys = GenerateRecipientKeys().value();
+  const RecipientKeys keys = GenerateRecipientKeys();
   const DelegationRequest request = {{}, "eng", 1, keys.public_key, {1}};
   const DelegationResponse sealed = SealBasis(request, AsBytes("basis")).value();
   EXPECT_EQ(AsText(OpenBasis(sealed, keys.secret_key).value()), "basis");

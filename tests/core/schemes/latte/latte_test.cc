@@ -60,7 +60,7 @@ TEST_P(Latte, EveryKeyOfANameOpensItsMessages) {
     EXPECT_NE(ciphertext, realm_.EncryptorFor(alice_).Encrypt(message));
     EXPECT_EQ(realm_.DecryptorFor(alice_).Decrypt(ciphertext).value(), message);
   }
-  EXPECT_EQ(realm_.KeyFor(alice_).size(), UserKeySize(set_, level_));
+  EXPECT_EQ(realm_.KeyFor(alice_).size(), EncodedUserKeySize(set_, level_));
 }
 
 TEST_P(Latte, AChangedCiphertextNeverDecrypts) {
