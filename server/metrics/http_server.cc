@@ -16,6 +16,7 @@ namespace {
 // wait behind two stalled clients.
 constexpr size_t kThreads = 16;
 constexpr size_t kMostWaiting = 64;
+constexpr std::chrono::milliseconds kAcceptPause{50};
 constexpr time_t kRequestSeconds = 5;
 constexpr size_t kMostBodyBytes = 1024;
 
@@ -36,7 +37,6 @@ Reply Answer(const Pages& pages, const httplib::Request& request) {
 class HttpServer::Library final : public httplib::Server {
  public:
   explicit Library(Pages pages) {
-    new_task_queue = [] { return new httplib::ThreadPool(kThreads, kThreads, kMostWaiting); };
     // The default, SO_REUSEPORT, would let a second server take half of the scrapes.
     set_socket_options([](socket_t socket) {
       const int on = 1;
@@ -59,20 +59,37 @@ class HttpServer::Library final : public httplib::Server {
         });
   }
 
+  ~Library() override {
+    if (svr_sock_ != INVALID_SOCKET) close(svr_sock_);
+  }
+
+  // The library's own loop ends for good after a passing error, such as a full table of files.
+  void AcceptUntil(const std::stop_token& stop) {
+    const std::stop_callback wake(stop, [this] { shutdown(svr_sock_, SHUT_RDWR); });
+    httplib::ThreadPool pool(kThreads, kThreads, kMostWaiting);
+    while (!stop.stop_requested()) {
+      const int socket = accept4(svr_sock_, nullptr, nullptr, SOCK_CLOEXEC);
+      if (socket >= 0) {
+        httplib::detail::set_socket_opt_time(socket, SOL_SOCKET, SO_SNDTIMEO, kRequestSeconds, 0);
+        if (!pool.enqueue([this, socket, stop] { AnswerAndClose(socket, stop); })) close(socket);
+      } else if (!stop.stop_requested()) {
+        std::this_thread::sleep_for(kAcceptPause);
+      }
+    }
+    pool.shutdown();
+  }
+
  private:
-  // The library's own version limits only each read, so a client that drips its request could
-  // hold a thread, and the end of the process, for hours.
-  bool process_and_close_socket(socket_t socket) override {
+  // The library itself limits only each read, so a client that drips its request could hold a
+  // thread, and the end of the process, for hours.
+  void AnswerAndClose(int socket, const std::stop_token& stop) {
     httplib::detail::SocketStream stream(socket, kRequestSeconds, 0, kRequestSeconds, 0,
                                          kRequestSeconds * 1000, std::chrono::steady_clock::now());
     bool closed = false;
-    const bool answered = is_listening() && process_request(stream, "", 0, "", 0,
-                                                            /*close_connection=*/true, closed, {});
+    if (!stop.stop_requested())
+      process_request(stream, "", 0, "", 0, /*close_connection=*/true, closed, {});
     close(socket);
-    return answered;
   }
-
-  bool is_listening() const { return svr_sock_ != INVALID_SOCKET; }
 };
 
 absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Start(const std::string& address,
@@ -90,10 +107,9 @@ absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Start(const std::string&
 }
 
 HttpServer::HttpServer(std::unique_ptr<Library> library)
-    : library_(std::move(library)), acceptor_([this] { library_->listen_after_bind(); }) {
-  library_->wait_until_ready();  // Before that, stop() would do nothing.
-}
+    : library_(std::move(library)),
+      acceptor_([this](const std::stop_token& stop) { library_->AcceptUntil(stop); }) {}
 
-HttpServer::~HttpServer() { library_->stop(); }
+HttpServer::~HttpServer() = default;
 
 }  // namespace latte::metrics

@@ -2,6 +2,8 @@
 
 import contextlib
 import re
+import resource
+import select
 import signal
 import socket
 import struct
@@ -178,11 +180,30 @@ def test_the_port_is_read_only_and_bounds_its_input(sandbox):
     assert status_with(b"\0\xff\r\n") == 400
 
 
+def test_a_browser_may_not_run_frame_or_keep_the_status_page(sandbox):
+    _, _, headers = get(sandbox.root, "/")
+    policy = set(headers["Content-Security-Policy"].split("; "))
+    assert {"default-src 'none'", "frame-ancestors 'none'"} <= policy
+    assert (headers["Cache-Control"], headers["X-Content-Type-Options"]) == ("no-store", "nosniff")
+
+
 def test_a_taken_port_is_an_error(deployment):
     first = deployment.init_root().start()
     second = deployment.replica(first, metrics_listen=first.config["metrics_listen"])
     done = second.local("serve", status=5)
     assert "is the port in use?" in done.stderr + done.stdout
+
+
+def test_the_port_answers_again_after_accept_has_failed(deployment):
+    root = deployment.init_root().start()
+    usual = resource.prlimit(root.pid, resource.RLIMIT_NOFILE)
+    resource.prlimit(root.pid, resource.RLIMIT_NOFILE, (1, usual[1]))
+    # A waiting accept already has its descriptor, so only the second client meets the limit.
+    with connect(root), connect(root) as client:
+        client.sendall(b"GET /healthz HTTP/1.1\r\n\r\n")
+        assert not select.select([client], [], [], 0.3)[0]
+        resource.prlimit(root.pid, resource.RLIMIT_NOFILE, usual)
+        assert client.recv(100).startswith(b"HTTP/1.1 200")
 
 
 def wait_until_closed(client):
