@@ -60,8 +60,3 @@ pypi_repo(
 )
 
 register_toolchains("@deps//:toolchain")
-
-programs_repo(
-    name = "e2e_tools",
-    environment = "e2e",
-)

@@ -1,4 +1,5 @@
 import pytest
+import sanitizers
 
 pytest.register_assert_rewrite("harness")
 
@@ -10,6 +11,16 @@ USERS = (
     "sales/carol@sales.example.com",
     "/dave@hq.example.com",
 )
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_sanitizer_report(tmp_path_factory):
+    """A server's report would otherwise end in its log, and an expected failure hide one."""
+    folder = tmp_path_factory.mktemp("sanitizers")
+    sanitizers.send_reports_to(folder)
+    yield
+    if reports := "".join(report.read_text() for report in folder.iterdir()):
+        pytest.fail(reports, pytrace=False)
 
 
 @pytest.fixture(scope="module")

@@ -11,7 +11,7 @@
 
 namespace latte {
 
-// In standard deviations. An ideal sampler passes it once in about 30 million tests.
+// In standard deviations. An ideal sampler exceeds it once in about 30 million tests.
 inline constexpr double kZLimit = 5.5;
 
 // A reproducible stream.

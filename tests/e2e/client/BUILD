@@ -1,4 +1,4 @@
-load("//tests/e2e:e2e.bzl", "e2e_test")
+load("//tests/e2e:e2e.bzl", "e2e_program", "e2e_test")
 
 package(default_visibility = ["//tests:__subpackages__"])
 
@@ -56,13 +56,4 @@ e2e_test(
     tags = ["needs-debian"],
 )
 
-sh_binary(
-    name = "client_bench",
-    srcs = ["@e2e_tools//:run"],
-    args = ["python -B $(rootpath client_bench.py)"],
-    data = [
-        "client_bench.py",
-        "//tests/e2e:harness",
-    ],
-    tags = ["manual"],
-)
+e2e_program(name = "client_bench")

@@ -13,9 +13,8 @@ import tempfile
 import time
 from pathlib import Path
 
-sys.path.append("tests/e2e")
-from harness import LATTE, Sandbox, run  # noqa: E402
-from harness.programs import environment  # noqa: E402
+from harness import LATTE, Sandbox, run
+from harness.programs import environment
 
 ALICE = "eng/alice@example.com"
 GIGABYTE = 10**9

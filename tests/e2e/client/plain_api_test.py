@@ -7,6 +7,7 @@ import shutil
 
 import grpc
 from harness import latte, run
+from harness.grpcurl import grpcurl
 from harness.programs import DEADLINE
 from support import ALICE, encrypt
 
@@ -43,9 +44,6 @@ def test_generated_grpcio_stubs(sandbox, alice, tmp_path, monkeypatch):
 
 
 def test_grpcurl(sandbox, alice):
-    files = [f"-cacert={alice}/ca.pem", f"-cert={alice}/cert.pem", f"-key={alice}/key.pem"]
     call = [sandbox.departments["eng"].address, "latte.v1.KeyService/Extract"]
-    done = run(
-        "env", "GODEBUG=tlsmlkem=1", "grpcurl", *files, "-d", json.dumps({"name": ALICE}), *call
-    )
+    done = grpcurl(alice, "-d", json.dumps({"name": ALICE}), *call)
     assert_decrypts(sandbox, alice, base64.b64decode(json.loads(done.stdout)["key"]))

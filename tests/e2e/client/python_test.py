@@ -132,7 +132,9 @@ def test_threads_share_a_client_and_fetch_each_key_once(sandbox, sender, client)
 def test_python_runs_while_a_call_waits(sender, alice):
     with socket.create_server(("127.0.0.1", 0)) as silent, ThreadPoolExecutor(1) as pool:
         address = f"127.0.0.1:{silent.getsockname()[1]}"
-        call = pool.submit(latte.Client.bootstrap, address, sender.realm.fingerprint, alice)
+        call = pool.submit(
+            latte.Client.bootstrap, address, sender.realm.fingerprint, alice, timeout=DEADLINE
+        )
         with silent.accept()[0]:
             assert not call.done()
         # Had the call held the GIL, it would have run into its deadline before that.

@@ -55,7 +55,7 @@ def test_a_batch_goes_on_elsewhere_without_asking_twice(deployment, replicas):
         wait_for(lambda: issued(used) > 100)
         used.kill()
         assert [key.info.epoch for key in batch.result()] == list(range(1, 2001))
-    assert issued(spare) < 2000
+    assert 0 < issued(spare) < 2000
 
 
 def test_a_deadline_ends_a_call_and_a_restart_ends_the_trouble(deployment):

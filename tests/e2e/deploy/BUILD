@@ -1,4 +1,4 @@
-load("//tests/e2e:e2e.bzl", "e2e_test")
+load("//tests/e2e:e2e.bzl", "e2e_program", "e2e_test")
 
 TOOLS = [
     "tools.py",
@@ -82,13 +82,7 @@ e2e_test(
     tags = ["needs-debian"],
 )
 
-sh_binary(
+e2e_program(
     name = "sizing_bench",
-    srcs = ["@e2e_tools//:run"],
-    args = ["env PYTHONPATH=tests/e2e python -B $(rootpath sizing_bench.py)"],
-    data = POSTGRES + [
-        "sizing_bench.py",
-        "//tests/e2e:harness",
-    ],
-    tags = ["manual"],
+    data = POSTGRES,
 )

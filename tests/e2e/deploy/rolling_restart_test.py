@@ -1,10 +1,10 @@
 """Replicas on PostgreSQL restart one after another, while clients keep asking for keys."""
 
 import subprocess
-import sys
 
 from harness import wait_for
 from harness.programs import DEADLINE, environment
+from sanitizers import LAUNCHER
 from storage.postgres import Postgres
 from tools import running
 
@@ -29,7 +29,7 @@ def test_a_rolling_restart_fails_no_call(deployment):
         alice = environment(deployment.profile("alice@example.com")) | {
             "PYTHONPATH": "client/python"
         }
-        command = [sys.executable, "-B", "tests/e2e/deploy/steady_client.py"]
+        command = [*LAUNCHER, "-B", "tests/e2e/deploy/steady_client.py"]
         with running(*command, env=alice, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as client:
 
             def issued(replica):

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import os
 import re
+import shlex
 import shutil
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import pytest
 from harness import LATTE, LATTE_PKG, Sandbox, run
 from harness.programs import DEADLINE, built
 from pages import blocks, run_script, script_of
+from sanitizers import LAUNCHER
 
 PAGES = sorted([*Path().glob("README.md"), *Path("docs").rglob("*.md")])
 RUNNABLE = [page for page in PAGES if any(mark == "run" for _, mark, _ in blocks(page))]
@@ -32,6 +34,8 @@ def installed(tmp_path_factory):
         (folder / kind).mkdir(parents=True)
     for name, program in PROGRAMS.items():
         (folder / "bin" / name).symlink_to(program)
+    (folder / "bin/python").write_text(f'#!/bin/sh\nexec {shlex.join(LAUNCHER)} "$@"\n')
+    (folder / "bin/python").chmod(0o755)
     for file in {
         *Path("client/python/latte").glob("*.py"),
         built("client/python/latte/_native.so"),

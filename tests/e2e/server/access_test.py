@@ -3,7 +3,7 @@
 import pytest
 from harness import Authority, Code, Deployment, replace_file
 from harness.api import METHODS
-from harness.programs import run
+from harness.grpcurl import grpcurl
 
 USER, OTHER, LEAVER, RECOVERY = (f"{name}@hq.example.com" for name in ("al", "bo", "cy", "di"))
 
@@ -117,11 +117,11 @@ def world(tmp_path_factory):
 
 
 def test_the_table_has_every_rpc_that_the_server_offers(world):
-    profile = world.profiles["user"]
-    files = [f"-cacert={profile}/ca.pem", f"-cert={profile}/cert.pem", f"-key={profile}/key.pem"]
-    grpcurl = ["env", "GODEBUG=tlsmlkem=1", "grpcurl", *files, world.root.address, "list"]
-    services = [name for name in run(*grpcurl).stdout.split() if not name.startswith("grpc.")]
-    offered = {m.rsplit(".")[-1] for name in services for m in run(*grpcurl, name).stdout.split()}
+    def listed(*service):
+        return grpcurl(world.profiles["user"], world.root.address, "list", *service).stdout.split()
+
+    services = [name for name in listed() if not name.startswith("grpc.")]
+    offered = {method.rsplit(".")[-1] for name in services for method in listed(name)}
     assert offered | {"Check"} == {rpc for rpc, _, _ in TABLE} == set(METHODS) - {"Watch"}
 
 

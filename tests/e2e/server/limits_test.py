@@ -120,6 +120,18 @@ def test_connections_past_the_limit_are_turned_away(deployment):
     root.wait()
 
 
+def test_a_client_that_never_shakes_hands_is_dropped(realm):
+    host, port = realm.root.address.split(":")
+    # gRPC's own limit, two minutes, would outlast this.
+    with socket.create_connection((host, int(port)), DEADLINE / 2) as silent:
+        assert silent.recv(1) == b""
+
+
+def test_an_endless_key_file(deployment):
+    root = deployment.init_root().configure(custody={"key_file": "/dev/zero"})
+    assert "4096" in root.local("serve", status=2, preexec_fn=capped).stderr
+
+
 @pytest.mark.parametrize(
     ("name", "limit"),
     [("config.yaml", MIB), ("policy.yaml", 8 * MIB), ("crl.pem", 16 * MIB), ("ca.pem", MIB)],

@@ -7,9 +7,11 @@ import threading
 
 import grpc
 import pytest
-from harness import Code, pkg, refusal, wait_for
+from harness import Code, latte, pkg, refusal, wait_for
+from harness.api import health_pb
 from harness.programs import DEADLINE
 
+Health = health_pb.HealthCheckResponse
 ALICE, BOB = "alice@example.com", "bob@example.com"
 # A client that reads nothing then receives only HTTP/2's first 64 kB.
 SMALL_WINDOW = [("grpc.http2.bdp_probe", 0)]
@@ -70,7 +72,8 @@ def test_load_reports_what_the_server_issued(sandbox, eng, mode):
 def test_overload_is_shed_while_the_server_is_still_busy(deployment):
     limits = {"extract_threads": 1, "extract_queue": 2}
     eng = deployment.start(limits=limits, audit={"timeout_seconds": DEADLINE})
-    api = eng.api(deployment.profile(ALICE))
+    alice = deployment.profile(ALICE)
+    api = eng.api(alice)
     with eng.hung_audit():
         calls = []
 
@@ -80,6 +83,12 @@ def test_overload_is_shed_while_the_server_is_still_busy(deployment):
 
         wait_for(one_more_is_shed)
         assert {call.code() for call in calls if call.done()} == {Code.RESOURCE_EXHAUSTED}
+
+        def doctor_is_shed():
+            calls.extend(start_extracts(api, 5))
+            return latte("doctor", profile=alice, status=None).returncode
+
+        assert wait_for(doctor_is_shed) == 5
     issued = sum(call.code() == Code.OK for call in calls)
     assert issued == len(eng.audit(rpc="Extract", outcome="ok")) > 0
     assert api.Extract(name=ALICE).key
@@ -97,7 +106,8 @@ def test_no_key_leaves_while_the_audit_log_hangs(deployment):
 
 
 def test_a_stuck_delegation_does_not_stall_other_calls(deployment):
-    root = deployment.init_root(limits={"extract_threads": 1}).start()
+    patient = {"timeout_seconds": DEADLINE}
+    root = deployment.init_root(limits={"extract_threads": 1}, audit=patient).start()
     eng = deployment.add_department(deployment.server("eng"))
     eng.local("init")
     eng.local("delegation", "request", "-o", eng.folder / "request.pem")
@@ -186,7 +196,7 @@ def test_refused_callers_do_not_keep_an_operator_out(deployment):
 
 
 def test_a_revocation_cuts_a_batch_short(deployment):
-    eng = deployment.start()
+    eng = deployment.start(limits={"stall_seconds": DEADLINE})
     api = eng.api(deployment.profile(ALICE), SMALL_WINDOW)
     stream = api.BatchExtract(requests=[{"name": ALICE}] * 1000)
     assert next(stream).issued.key
@@ -194,8 +204,31 @@ def test_a_revocation_cuts_a_batch_short(deployment):
     assert sum(answer.code == Code.PERMISSION_DENIED.value[0] for answer in stream) > 500
 
 
+def test_sealing_cuts_a_batch_short_and_every_key_that_left_is_recorded(deployment):
+    eng = deployment.start(limits={"stall_seconds": DEADLINE})
+    api = eng.api(deployment.profile(ALICE), SMALL_WINDOW)
+    stream = api.BatchExtract(requests=[{"name": ALICE}] * 1000)
+    codes = [next(stream).code]
+    deployment.operate("seal", "--department=eng")
+    codes += [answer.code for answer in stream]
+    assert codes.count(Code.UNAVAILABLE.value[0]) == 1000 - codes.count(0) > 500
+    assert len(eng.audit(rpc="BatchExtract", outcome="ok")) == codes.count(0)
+
+
+def test_a_health_watcher_is_told_of_each_change(deployment):
+    root = deployment.init_root().start()
+    states = (reply.status for reply in root.api(deployment.operator).Watch())
+    assert next(states) == Health.SERVING
+    deployment.operate("seal")
+    assert next(states) == Health.NOT_SERVING
+    deployment.operate("unseal")
+    assert next(states) == Health.SERVING
+    os.kill(root.pid, signal.SIGTERM)
+    assert next(states) == Health.NOT_SERVING
+
+
 def test_sigterm_lets_calls_in_progress_finish(deployment):
-    eng = deployment.start(limits={"drain_seconds": DEADLINE})
+    eng = deployment.start(limits={"drain_seconds": DEADLINE, "stall_seconds": DEADLINE})
     api = eng.api(deployment.profile(ALICE), SMALL_WINDOW)
     stream = api.BatchExtract(requests=[{"name": ALICE}] * 300)
     next(stream)

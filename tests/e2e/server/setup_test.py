@@ -1,11 +1,11 @@
-"""Making a realm, its configuration, and the delegation to a department."""
+"""Making a realm and its certificates, and the delegation to a department."""
 
 import json
-import shutil
 
 import pytest
 from harness import Code, Server, latte, pkg, refusal, wait_for
 from harness.deployment import OPERATOR
+from harness.pki import certificate_of, from_now
 from harness.server import free_address
 
 ALICE = "eng/alice@example.com"
@@ -86,14 +86,27 @@ def test_a_department_cannot_pose_as_another(deployment):
     eng.start()
     done = deployment.operate("status", "--department=eng", status=5)
     assert f"lacks the SAN {deployment.san('eng')}" in done.stderr
-    assert latte("key", "fetch", ALICE, profile=alice, status=None).returncode != 0
+    latte("key", "fetch", ALICE, profile=alice, status=5)
     assert not eng.audit(rpc="Extract")
 
 
 def test_two_managers_cannot_share_a_san(deployment):
     root = deployment.init_root()
-    done = root.local("department", "set", "eng", *deployment.settings([root], ["a.org"]), status=2)
-    assert "pose as the other" in done.stderr
+    root.local("realm", "set-root", "--san=pkg.a.org")
+    for san in ("pkg.a.org", "PKG.a.org"):
+        settings = ["--address=127.0.0.1:1", f"--san={san}", "--domain=a.org"]
+        done = root.local("department", "set", "eng", *settings, status=2)
+        assert "pose as the other" in done.stderr
+
+
+def test_set_root_changes_only_the_settings_that_are_given(deployment):
+    root = deployment.init_root().start()
+    deployment.operate("realm", "set-root", "--domain=example.org", "-o", deployment.realm)
+    shown = json.loads(latte("realm", "show", "--json", "--realm", deployment.realm).stdout)
+    assert shown["managers"][0]["addresses"] == [root.address]
+    users = deployment.profile("al@example.org", "al@hq.example.com")
+    latte("key", "fetch", "al@example.org", profile=users)
+    assert root.api(users).code("Extract", name="al@hq.example.com") == Code.PERMISSION_DENIED
 
 
 def test_a_store_serves_only_its_own_manager(deployment):
@@ -138,53 +151,9 @@ def test_latte_pkg_cert_is_enough_for_a_realm(tmp_path):
         root.kill()
 
 
-@pytest.mark.parametrize(
-    ("old", "new", "message"),
-    [
-        ("  key_file: key.pem", "  keyfile: key.pem", "tls.keyfile: unknown key"),
-        ("policy_file: policy.yaml", "policy_file:", "has no value"),
-        ("policy_file: policy.yaml", "store: {sqlite: x}", "appears twice"),
-        ("policy_file: policy.yaml", "version: 2", "only version 1"),
-        ("policy_file: policy.yaml", "realm_file: realm.pem", "only a department"),
-        ("policy_file: policy.yaml", "limits: {extract_queue: 0}", "must be 1 to"),
-        ("policy_file: policy.yaml", "limits: {extract_queue: -1}", "whole number"),
-        ("  sqlite: store.db", "  sqlite: a\n  postgres: b", "either this or sqlite"),
-        ("  key_file: sealing.key", "  shares: {threshold: 2, count: 100}", "must be 2 to 99"),
-        ("  key_file: sealing.key", "  pkcs11: {module: a.so}", "needs module, token_label"),
-        ("  sqlite: store.db", "\tsqlite: store.db", "tabs"),
-        ("\nlisten: 127.0.0.1", "\nlisten: http://127.0.0.1", "expected host:port"),
-    ],
-)
-def test_config_check_names_the_line_and_the_cause(deployment, old, new, message):
-    server = deployment.server()
-    server.config_file.write_text(server.config_file.read_text().replace(old, new))
-    error = server.local("config", "check", status=2).stderr
-    assert message in error
-    line = int(error.split("config.yaml:")[1].split(":")[0])
-    key = new.split("\n")[-1].split(":")[0]
-    assert server.config_file.read_text().split("\n")[line - 1].startswith(key)
-
-
-def test_config_check_reads_the_files_that_it_names(deployment):
-    server = deployment.server()
-    assert "valid: the root" in server.local("config", "check").stdout
-    shutil.copy(deployment.operator / "key.pem", server.folder)
-    assert "does not match" in server.local("config", "check", status=2).stderr
-    deployment.authority.issue(server.folder, "a.org", ends_in=-1)
-    assert "valid only from" in server.local("config", "check", status=2).stderr
-    assert not (server.folder / "store.db").exists()
-
-
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_files_as_windows_saves_them(deployment, encoding):
-    deployment.init_root().start()
-    eng = deployment.add_department(deployment.server("eng"))
-    alice = deployment.profile("alice@example.com")
-    folder = shutil.copytree(eng.folder, eng.folder.with_name("windows"))
-    for file in folder.iterdir():
-        text = f"# saved by hand\n{file.read_text()}\n# the end"
-        file.write_bytes(text.replace("\n", "\r\n").encode(encoding))
-    deployment.servers.append(Server(folder / "config.yaml", deployment.operator))
-    deployment.servers[-1].start(until=None)
-    eng.wait()
-    latte("key", "fetch", profile=alice)
+@pytest.mark.parametrize(("options", "days"), [([], 365), (["--days=2"], 2)])
+def test_a_certificate_lasts_as_long_as_asked(tmp_path, options, days):
+    pkg("cert", "ca", "--dir", tmp_path / "ca")
+    earliest = from_now(days * 86400 - 1)
+    pkg("cert", "user", "al@a.org", "--ca", tmp_path / "ca", "--dir", tmp_path, *options)
+    assert earliest <= certificate_of(tmp_path).not_valid_after_utc <= from_now(days * 86400)

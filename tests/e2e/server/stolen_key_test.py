@@ -1,5 +1,6 @@
 """A thief copies a department's whole machine: store, sealing key, certificate and key."""
 
+import json
 import re
 import shutil
 
@@ -72,6 +73,20 @@ def test_a_thief_cannot_open_new_files_and_owners_still_open_old_ones(deployment
     eng.local("audit", "verify")
 
 
+def test_rotating_bars_further_certificates_and_keeps_the_old_generation(deployment):
+    eng, spare = deployment.start(), deployment.profile(deployment.san("eng"))
+    (old,) = eng.api(deployment.operator).GetStatus().generations
+    rotated = deployment.operate(
+        "department", "rotate", "eng", "--bar", spare / "cert.pem", "-o", deployment.realm
+    )
+    assert "barred at the root: 2" in rotated.stdout
+    assert "barred" in refusal(Code.UNAUTHENTICATED, deployment.root.api(spare).GetRealm)
+
+    alice = deployment.profile("alice@example.com")
+    fetched = latte("key", "fetch", "--json", "--generation", old, profile=alice)
+    assert json.loads(fetched.stdout)["keys"][0]["generation"] == old
+
+
 def test_exposure_lasts_until_the_last_superseded_realm_file_expires(deployment):
     deployment.start()
     longest = deployment.operate("realm", "renew", "--valid-days=400").stdout.split()[-1]
@@ -81,7 +96,7 @@ def test_exposure_lasts_until_the_last_superseded_realm_file_expires(deployment)
 
     report = deployment.root.api(deployment.operator).GetExposure(department="eng")
     stolen, current = report.generations
-    assert stolen.domains == ["example.com", "example.org"]
+    assert stolen.mail_domains == ["example.com", "example.org"]
     assert stolen.superseded_at == current.published_at
     assert 400 * 86400 <= stolen.usable_until - stolen.published_at < 401 * 86400
     text = deployment.operate("exposure", "eng").stdout

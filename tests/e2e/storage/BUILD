@@ -4,26 +4,44 @@ exports_files(["postgres.py"])
 
 [e2e_test(
     name = name,
-    data = [
-        "formats.py",
-        "steps.py",
-    ],
+    data = ["steps.py"],
 ) for name in [
     "audit_test",
     "backup_test",
     "custody_test",
     "faults_test",
-    "secrets_test",
 ]]
 
-[e2e_test(
-    name = name,
+e2e_test(
+    name = "secrets_test",
+    data = [
+        "formats.py",
+        "steps.py",
+    ],
+)
+
+e2e_test(
+    name = "clock_test",
     data = ["steps.py"],
     tags = ["needs-debian"],
-) for name in [
-    "clock_test",
-    "token_test",
-]]
+)
+
+cc_binary(
+    name = "faulty_token.so",
+    testonly = True,
+    srcs = ["faulty_token.cc"],
+    linkshared = True,
+    deps = ["//server/custody:cryptoki"],
+)
+
+e2e_test(
+    name = "token_test",
+    data = [
+        "steps.py",
+        ":faulty_token.so",
+    ],
+    tags = ["needs-debian"],
+)
 
 e2e_test(
     name = "replicas_test",
@@ -39,12 +57,12 @@ e2e_test(
     tags = ["no-sandbox"],
 )
 
-
 e2e_test(
     name = "golden_test",
-    data = glob(["golden/*"]) + [
+    data = [
         "formats.py",
         "steps.py",
+        ":golden",
     ],
 )
 

@@ -1,6 +1,7 @@
 """The server's clock steps back while it runs, by libfaketime."""
 
 import os
+import time
 from pathlib import Path
 
 import pytest
@@ -8,16 +9,16 @@ from harness import Code, refusal, replace_file, wait_for
 from steps import ALICE, BOB
 
 HOUR = 3600
+(LIBRARY,) = Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1")
 
 
 @pytest.fixture
 def root(deployment):
     """Its epochs last a minute, and its clock starts an hour fast."""
     server = deployment.init_root("--epoch-seconds=60", audit={"checkpoint_seconds": 1})
-    (library,) = Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1")
     replace_file(server.folder / "clock", f"+{HOUR}")
     faked = {
-        "LD_PRELOAD": str(library),
+        "LD_PRELOAD": str(LIBRARY),
         "FAKETIME_TIMESTAMP_FILE": str(server.folder / "clock"),
         "FAKETIME_NO_CACHE": "1",
         "FAKETIME_DONT_FAKE_MONOTONIC": "1",
@@ -51,6 +52,18 @@ def test_keys_are_issued_recorded_in_order_and_signed(deployment, root):
     root.set_policy(rules=[{"callers": [BOB]}])
     assert api.code("Extract", name=ALICE) == Code.PERMISSION_DENIED
     assert root.stop() == 0
+
+
+def test_an_expired_realm_file_stops_no_key_and_can_be_renewed(deployment, monkeypatch):
+    with monkeypatch.context() as long_ago:
+        long_ago.setenv("LD_PRELOAD", str(LIBRARY))
+        long_ago.setenv("FAKETIME", "-100d")
+        root = deployment.init_root()
+    root.start()
+    assert root.metric("latte_expiry_timestamp_seconds", what="realm_file") < time.time()
+    assert root.api(deployment.profile(ALICE)).Extract(name=ALICE).key
+    deployment.operate("realm", "renew")
+    assert root.metric("latte_expiry_timestamp_seconds", what="realm_file") > time.time()
 
 
 def test_serials_and_generations_still_rise(deployment, root):

@@ -3,6 +3,7 @@
 import subprocess
 
 import pytest
+from harness.programs import built
 from steps import ALICE, SHARES, assert_opens, encrypt_to, successor
 
 MODULE = "/usr/lib/softhsm/libsofthsm2.so"
@@ -51,6 +52,7 @@ def test_each_mistake_has_its_own_message(deployment, token, tmp_path):
         ({"token_label": "late"}, 5, "no PKCS#11 token has the label"),
         ({"pin_file": str(tmp_path / "wrong-pin")}, 3, "refused the PIN"),
         ({"pin_file": str(tmp_path / "wide-pin")}, 2, "saved as UTF-8"),
+        ({"pin_file": "/dev/zero"}, 2, "over the limit of 1024 bytes"),
         ({"key_label": "absent"}, 2, "does not exist"),
         ({"key_label": "unrelated"}, 2, "does not open the sealing key"),
         ({"key_label": "loose"}, 2, "can be extracted"),
@@ -61,6 +63,26 @@ def test_each_mistake_has_its_own_message(deployment, token, tmp_path):
         assert PIN not in message
     assert "absent" not in pkcs11_tool("--list-objects")
     root.configure(custody={"pkcs11": token}).start()
+
+
+@pytest.mark.parametrize(
+    ("fault", "status", "words"),
+    [
+        ("last-try", 3, "one more wrong PIN would lock the token"),
+        ("removed", 5, "failed with 0x32"),
+        ("read-only", 0, ""),
+    ],
+)
+def test_a_token_in_trouble_is_told_from_a_wrong_key(
+    deployment, token, monkeypatch, fault, status, words
+):
+    root = deployment.init_root(custody={"pkcs11": token})
+    root.local("backup", "-o", root.folder / "backup")
+    monkeypatch.setenv("TOKEN_MODULE", MODULE)
+    monkeypatch.setenv("TOKEN_FAULT", fault)
+    module = str(built("tests/e2e/storage/faulty_token.so"))
+    root.configure(custody={"pkcs11": token | {"module": module}})
+    assert words in root.local("backup", "verify", root.folder / "backup", status=status).stderr
 
 
 def test_rekey_onto_the_token_and_off_it(deployment, token):

@@ -50,7 +50,7 @@ class VerifyTest : public testing::Test {
     Remove(chain, 1);
     CHECK_OK(store_->Write([&](store::Transaction& tx) { return store::AddAuditRows(tx, rows); }));
   }
-  std::string ArchiveBefore(int second) {
+  std::string ArchiveBefore(int64_t second) {
     std::string path = FreshPath("archive");
     CHECK_GT(Must(Archive(*store_, key_, absl::FromUnixSeconds(second), path)), 0);
     return path;
@@ -162,7 +162,7 @@ TEST_F(VerifyTest, ArchivingKeepsTheLogVerifiable) {
   Evidence evidence = Kept();
   const std::string first = ArchiveBefore(3);
   Add(a_, 7);
-  const std::string second = ArchiveBefore(2'000'000'000);
+  const std::string second = ArchiveBefore(absl::ToUnixSeconds(absl::Now()) + 3600);
   EXPECT_EQ(Must(store::AuditRowsAfter(*store_, "a", 0, 100)).size(), 1);
   Add(b_, 8);
 
