@@ -12,6 +12,12 @@ HOUR = 3600
 (LIBRARY,) = Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1")
 
 
+@pytest.fixture(autouse=True)
+def asan_reads_no_clock(monkeypatch):
+    """Its allocator would call libfaketime before that has started."""
+    monkeypatch.setenv("ASAN_OPTIONS", "allocator_release_to_os_interval_ms=-1", prepend=":")
+
+
 @pytest.fixture
 def root(deployment):
     """Its epochs last a minute, and its clock starts an hour fast."""

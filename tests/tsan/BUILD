@@ -1,3 +1,13 @@
+# --config=tsan links this into every program.
+cc_library(
+    name = "prebuilt_libraries",
+    srcs = ["prebuilt_libraries.cc"],
+    tags = ["manual"],
+    visibility = ["//visibility:public"],
+    deps = ["@deps//:grpc"],
+    alwayslink = True,
+)
+
 # The tests in which our code runs on several threads. Run them with --config=tsan.
 test_suite(
     name = "concurrent",
