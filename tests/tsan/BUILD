@@ -2,7 +2,7 @@
 cc_library(
     name = "prebuilt_libraries",
     srcs = ["prebuilt_libraries.cc"],
-    tags = ["manual"],
+    linkstatic = True,
     visibility = ["//visibility:public"],
     deps = ["@deps//:grpc"],
     alwayslink = True,
