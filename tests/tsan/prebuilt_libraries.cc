@@ -2,6 +2,7 @@
 // These stand in for their functions, and tell it the order that they guarantee.
 #include <dlfcn.h>
 #include <grpc/grpc.h>
+#include <grpcpp/security/tls_certificate_verifier.h>
 #include <sanitizer/tsan_interface.h>
 
 #include <utility>
@@ -79,6 +80,26 @@ grpc_event grpc_completion_queue_next(grpc_completion_queue* cq, gpr_timespec de
   const grpc_event event = original(cq, deadline, reserved);
   if (event.type == GRPC_OP_COMPLETE) __tsan_acquire(event.tag);
   return event;
+}
+
+// A handshake holds a counted reference to its verifier, which therefore outlives every use.
+using grpc::experimental::ExternalCertificateVerifier;
+
+int ExternalCertificateVerifier::VerifyInCoreExternalVerifier(
+    void* user_data, grpc_tls_custom_verification_check_request* request,
+    grpc_tls_on_custom_verification_check_done_cb callback, void* callback_arg,
+    grpc_status_code* sync_status, char** sync_error_details) {
+  static auto* const original = Original<decltype(VerifyInCoreExternalVerifier)>();
+  const int done =
+      original(user_data, request, callback, callback_arg, sync_status, sync_error_details);
+  __tsan_release(user_data);
+  return done;
+}
+
+void ExternalCertificateVerifier::DestructInCoreExternalVerifier(void* user_data) {
+  static auto* const original = Original<decltype(DestructInCoreExternalVerifier)>();
+  __tsan_acquire(user_data);
+  original(user_data);
 }
 
 // What the libraries do to their own memory and descriptors is not ours to check.
