@@ -38,13 +38,13 @@ cc_library(
     name = "fft",
     srcs = [
         "fft.cc",
-        "fft_layers.h",
         "ternary_fft.cc",
     ],
     hdrs = [
         "complex.h",
         "double_double.h",
         "fft.h",
+        "fft_layers.h",
         "ternary_fft.h",
     ],
     deps = [":ternary"],

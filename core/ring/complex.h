@@ -34,6 +34,12 @@ LATTE_INLINE Complex<Real> AddProduct(Complex<Real> sum, Complex<Real> a, Comple
           MulAdd(a.re, b.im, MulAdd(a.im, b.re, sum.im))};
 }
 
+// sum + a times a real number.
+template <typename Real>
+LATTE_INLINE Complex<Real> AddScaled(Complex<Real> sum, Complex<Real> a, Real factor) {
+  return {MulAdd(a.re, factor, sum.re), MulAdd(a.im, factor, sum.im)};
+}
+
 template <typename Real, typename Factor>
 LATTE_INLINE Complex<Real> Scale(Complex<Real> a, Factor factor) {
   return {a.re * factor, a.im * factor};

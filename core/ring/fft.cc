@@ -1,5 +1,6 @@
 #include "core/ring/fft.h"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 
@@ -12,7 +13,7 @@ namespace {
 
 // Of SpectrumOf and CoefficientsOf. The rest stops at kMaxDegree.
 constexpr size_t kMaxLongDegree = 8192;
-using fft_layers::InnerLayers, fft_layers::OuterLayer, fft_layers::OuterLayerPair,
+using fft_layers::InnerLayers, fft_layers::OuterLayer, fft_layers::OuterLayerPairs,
     fft_layers::UnitRoot;
 
 // Each table is made on first use, so only long transforms wait for the long one.
@@ -40,31 +41,36 @@ ComplexArray<const double> RootsFor(size_t degree) {
   return {roots.data, roots.count};
 }
 
-// Four wide values would not fit in the registers, so those take one layer at a time.
+// The largest spectrum that is made two layers at a time. Four wide values would not fit in the
+// registers.
 template <typename Array>
-constexpr bool kIsPlain = std::is_same_v<Array, ComplexArray<double>>;
+constexpr size_t kMostPaired =
+    std::is_same_v<Array, ComplexArray<double>> ? kMaxDegree / 2 : kLanes;
+
+// Where the pairs of layers end: at a power of four.
+template <typename Array>
+size_t PairedSize(Array a) {
+  return std::min(size_t{1} << (std::countr_zero(a.count) & ~1), kMostPaired<Array>);
+}
 
 template <typename Array, typename Roots>
 void Forward(Array a, Roots roots) {
   if (IsTernary(a.count)) return TernaryFft(a);
-  RunKernel([=]() LATTE_KERNEL {
+  RunKernel([=, paired = PairedSize(a)]() LATTE_KERNEL {
     InnerLayers<true>(a, roots);
-    size_t half = kLanes;
-    for (; kIsPlain<Array> && 2 * half < a.count; half *= 4) OuterLayerPair<true>(a, roots, half);
-    for (; half < a.count; half *= 2) OuterLayer<true>(a, roots, half);
+    OuterLayerPairs<true, kLanes, kMostPaired<Array>>(a, roots);
+    for (size_t half = paired; half < a.count; half *= 2) OuterLayer<true>(a, roots, half);
   });
 }
 
 template <typename Array, typename Roots>
 void Inverse(Array a, Roots roots) {
   if (IsTernary(a.count)) return InverseTernaryFft(a);
-  RunKernel([=]() LATTE_KERNEL {
-    size_t half = a.count / 2;
-    for (; kIsPlain<Array> && half > kLanes; half /= 4) OuterLayerPair<false>(a, roots, half / 2);
-    for (; half >= kLanes; half /= 2) OuterLayer<false>(a, roots, half);
-    InnerLayers<false>(a, roots);
+  RunKernel([=, paired = PairedSize(a)]() LATTE_KERNEL {
+    for (size_t half = a.count / 2; half >= paired; half /= 2) OuterLayer<false>(a, roots, half);
+    OuterLayerPairs<false, kLanes, kMostPaired<Array>>(a, roots);
     const double scale = 1.0 / static_cast<double>(a.count);
-    for (size_t i = 0; i < a.count; i += kLanes) a.Set(i, Scale(a.Get(i), scale));
+    InnerLayers<false>(a, roots, [=](auto value) LATTE_KERNEL { return Scale(value, scale); });
   });
 }
 

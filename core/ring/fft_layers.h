@@ -3,6 +3,8 @@
 #ifndef LATTE_CORE_RING_FFT_LAYERS_H_
 #define LATTE_CORE_RING_FFT_LAYERS_H_
 
+#include <functional>
+
 #include "core/ring/complex.h"
 
 namespace latte::fft_layers {
@@ -59,14 +61,15 @@ LATTE_INLINE void Butterfly(Value root, Value& a, Value& b) {
 }
 
 // Merges four parts into two by the `inner` root and those into one, or splits them the same way.
+// The second root of the outer layer is a quarter turn after the first.
 template <bool kMerge, typename Value>
-LATTE_INLINE void TwoLayers(Value inner, Value first, Value second, Value (&x)[4]) {
+LATTE_INLINE void TwoLayers(Value inner, Value outer, Value (&x)[4]) {
   if constexpr (kMerge) {
     Butterfly<kMerge>(inner, x[0], x[1]);
     Butterfly<kMerge>(inner, x[2], x[3]);
   }
-  Butterfly<kMerge>(first, x[0], x[2]);
-  Butterfly<kMerge>(second, x[1], x[3]);
+  Butterfly<kMerge>(outer, x[0], x[2]);
+  Butterfly<kMerge>(Value{-outer.im, outer.re}, x[1], x[3]);
   if constexpr (!kMerge) {
     Butterfly<kMerge>(inner, x[0], x[1]);
     Butterfly<kMerge>(inner, x[2], x[3]);
@@ -74,17 +77,19 @@ LATTE_INLINE void TwoLayers(Value inner, Value first, Value second, Value (&x)[4
 }
 
 // The layers between single values and spectra of four. Transposing gives each lane a spectrum.
-template <bool kMerge, typename Array, typename Roots>
-LATTE_INLINE void InnerLayers(Array a, Roots roots) {
+// `finish` is applied to each result.
+template <bool kMerge, typename Array, typename Roots, typename Finish = std::identity>
+LATTE_INLINE void InnerLayers(Array a, Roots roots, Finish finish = {}) {
+  const auto inner = BroadcastRoot(roots, 1), outer = BroadcastRoot(roots, 2);
   for (size_t start = 0; start < a.count; start += 4 * kLanes) {
     decltype(a.Get(0)) x[4];
 #pragma unroll
     for (size_t k = 0; k < 4; ++k) x[k] = a.Get(start + k * kLanes);
     Transpose(x);
-    TwoLayers<kMerge>(BroadcastRoot(roots, 1), BroadcastRoot(roots, 2), BroadcastRoot(roots, 3), x);
+    TwoLayers<kMerge>(inner, outer, x);
     Transpose(x);
 #pragma unroll
-    for (size_t k = 0; k < 4; ++k) a.Set(start + k * kLanes, x[k]);
+    for (size_t k = 0; k < 4; ++k) a.Set(start + k * kLanes, finish(x[k]));
   }
 }
 
@@ -101,19 +106,25 @@ LATTE_INLINE void OuterLayer(Array a, Roots roots, size_t half) {
   }
 }
 
-// OuterLayer for `quarter` and for twice that, in one pass over the memory.
-template <bool kMerge, typename Array, typename Roots>
-LATTE_INLINE void OuterLayerPair(Array a, Roots roots, size_t quarter) {
-  for (size_t start = 0; start < a.count; start += 4 * quarter) {
-    for (size_t j = 0; j < quarter; j += kLanes) {
-      decltype(a.Get(0)) x[4];
+// OuterLayer for kQuarter and for twice that, in one pass over the memory, and likewise for the
+// larger spectra of up to kMost values. Constant distances spare the loop a dozen pointers.
+template <bool kMerge, size_t kQuarter, size_t kMost, typename Array, typename Roots>
+LATTE_INLINE void OuterLayerPairs(Array a, Roots roots) {
+  if constexpr (4 * kQuarter <= kMost) {
+    if (4 * kQuarter > a.count) return;
+    if constexpr (!kMerge) OuterLayerPairs<kMerge, 4 * kQuarter, kMost>(a, roots);
+    for (Array part = a; part.data < a.data + a.count; part.data += 4 * kQuarter) {
+#pragma unroll 2
+      for (size_t j = 0; j < kQuarter; j += kLanes) {
+        decltype(a.Get(0)) x[4];
 #pragma unroll
-      for (size_t k = 0; k < 4; ++k) x[k] = a.Get(start + k * quarter + j);
-      TwoLayers<kMerge>(roots.Get(quarter + j), roots.Get(2 * quarter + j),
-                        roots.Get(3 * quarter + j), x);
+        for (size_t k = 0; k < 4; ++k) x[k] = part.Get(k * kQuarter + j);
+        TwoLayers<kMerge>(roots.Get(kQuarter + j), roots.Get(2 * kQuarter + j), x);
 #pragma unroll
-      for (size_t k = 0; k < 4; ++k) a.Set(start + k * quarter + j, x[k]);
+        for (size_t k = 0; k < 4; ++k) part.Set(k * kQuarter + j, x[k]);
+      }
     }
+    if constexpr (kMerge) OuterLayerPairs<kMerge, 4 * kQuarter, kMost>(a, roots);
   }
 }
 

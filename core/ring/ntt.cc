@@ -31,12 +31,13 @@ LATTE_INLINE void Butterfly(Modulus mod, Batch root, Batch& a, Batch& b) {
 
 // The layer whose butterflies are `half` apart, for `half` of at least a Batch.
 template <Direction kDirection>
-LATTE_INLINE void WideLayer(Modulus mod, PolynomialView roots, size_t half, PolynomialSpan a) {
+LATTE_INLINE void WideLayer(Modulus mod, PolynomialView roots, size_t half, PolynomialView from,
+                            PolynomialSpan a) {
   const double* root = &roots[a.size() / 2 >> std::countr_zero(half)];
   for (size_t start = 0; start < a.size(); start += 2 * half, ++root) {
     const Batch factor = *root;
     for (size_t i = start; i < start + half; i += kBatchSize) {
-      Batch low = Load<Batch>(&a[i]), high = Load<Batch>(&a[half + i]);
+      Batch low = Load<Batch>(&from[i]), high = Load<Batch>(&from[half + i]);
       Butterfly<kDirection>(mod, factor, low, high);
       Store(low, &a[i]);
       Store(high, &a[half + i]);
@@ -79,7 +80,7 @@ LATTE_INLINE void ReduceAll(Modulus mod, PolynomialSpan a) {
 std::vector<double> ArrangeNttRoots(PolynomialView powers) {
   const size_t n = powers.size();
   const auto root_at = [&](size_t half, size_t position) {
-    const size_t node = (n + position) / (2 * half);
+    const size_t node = (n + position) >> std::countr_zero(2 * half);
     return powers[__builtin_bitreverse64(node) >> (64 - std::countr_zero(n))];
   };
   std::vector<double> roots(NarrowRootsStart(16, n));
@@ -95,11 +96,12 @@ std::vector<double> ArrangeNttRoots(PolynomialView powers) {
   return roots;
 }
 
-void ForwardNtt(Modulus mod, PolynomialView roots, PolynomialSpan a) {
+void ForwardNtt(Modulus mod, PolynomialView roots, PolynomialView from, PolynomialSpan a) {
   RunKernel([=]() LATTE_KERNEL {
     constexpr Direction kForward = Direction::kForward;
-    for (size_t half = a.size() / 2; half >= 16; half /= 2)
-      WideLayer<kForward>(mod, roots, half, a);
+    WideLayer<kForward>(mod, roots, a.size() / 2, from, a);
+    for (size_t half = a.size() / 4; half >= 16; half /= 2)
+      WideLayer<kForward>(mod, roots, half, a, a);
     NarrowLayer<kForward, 8>(mod, roots, a);
     NarrowLayer<kForward, 4>(mod, roots, a);
     NarrowLayer<kForward, 2>(mod, roots, a);
@@ -117,7 +119,7 @@ void InverseNtt(Modulus mod, PolynomialView roots, double inverse_degree, Polyno
     NarrowLayer<kInverse, 8>(mod, roots, a);
     for (size_t half = 16; half < a.size(); half *= 2) {
       if (half == 1 << 11) ReduceAll(mod, a);
-      WideLayer<kInverse>(mod, roots, half, a);
+      WideLayer<kInverse>(mod, roots, half, a, a);
     }
     for (size_t i = 0; i < a.size(); i += kBatchSize) {
       Store(mod.Reduce(mod.Multiply(Load<Batch>(&a[i]), Batch(inverse_degree))), &a[i]);

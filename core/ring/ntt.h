@@ -12,7 +12,8 @@ inline constexpr size_t kMaxNttDegree = 1 << 17;
 // The table of roots for a transform, from the first n powers of psi or of its inverse.
 std::vector<double> ArrangeNttRoots(PolynomialView powers);
 
-void ForwardNtt(Modulus mod, PolynomialView roots, PolynomialSpan a);
+// `from` may be `a`.
+void ForwardNtt(Modulus mod, PolynomialView roots, PolynomialView from, PolynomialSpan a);
 void InverseNtt(Modulus mod, PolynomialView roots, double inverse_degree, PolynomialSpan a);
 
 }  // namespace latte

@@ -15,20 +15,13 @@ using Fields = Vector<uint64_t, kGroup>;
 constexpr size_t kOverrun = sizeof(uint64_t);
 constexpr size_t kTailSize = 128;
 
-// Fields of up to 56 bits. Narrow ones go in pairs.
-template <int kCount>
-LATTE_INLINE void WriteGroup(Vector<uint64_t, kCount> fields, size_t bits, uint8_t* out) {
-  if constexpr (kCount == kGroup) {
-    if (2 * bits <= 56) return WriteGroup(fields.even | fields.odd << bits, 2 * bits, out);
-  }
-  uint64_t pending = 0;
+// A field goes out in a word that starts at its first byte, with what the field before has there.
+LATTE_INLINE void WriteGroup(Fields fields, size_t bits, uint8_t* out) {
+  const Fields starts = Fields{0, 1, 2, 3, 4, 5, 6, 7} * bits, offsets = starts % 8;
+  if (bits <= 8) return Store(__builtin_reduce_or(fields << starts), out);
+  const Fields words = fields << offsets | fields.s00123456 >> (bits - offsets);
 #pragma unroll
-  for (size_t i = 0; i < kCount; ++i) {
-    const size_t offset = i * bits % 8;
-    pending |= fields[i] << offset;
-    Store(pending, out + i * bits / 8);
-    pending >>= (offset + bits) & ~7U;
-  }
+  for (size_t i = 0; i < kGroup; ++i) Store<uint64_t>(words[i], out + i * bits / 8);
 }
 
 LATTE_INLINE Fields ReadGroup(const uint8_t* in, size_t bits) {

@@ -1,6 +1,8 @@
 #include "core/ring/ring.h"
 
+#include <array>
 #include <bit>
+#include <cstring>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -23,14 +25,19 @@ bool GivesRoot(uint64_t g, size_t degree, uint64_t q) {
          (!IsTernary(degree) || PowerVartime(g, (q - 1) / 3, q) != 1);
 }
 
-std::vector<double> RootTable(uint64_t psi, size_t degree, uint64_t q) {
-  std::vector<double> powers(IsTernary(degree) ? kTernaryOrder : degree);
-  uint64_t power = 1;
-  for (size_t exponent = 0; exponent < powers.size(); ++exponent) {
-    powers[exponent] = CentredVartime(power, q);
-    power = MultiplyVartime(power, psi, q);
-  }
-  return IsTernary(degree) ? ArrangeTernaryNttRoots(powers) : ArrangeNttRoots(powers);
+// The powers of psi and of its inverse, as many as a transform needs.
+std::array<std::vector<double>, 2> RootPowers(uint64_t psi, size_t degree, uint64_t q) {
+  std::vector<double> powers(IsTernary(degree) ? kTernaryOrder : degree, 1), inverses = powers;
+  // The power after the last is 1 or -1.
+  const double wrap = IsTernary(degree) ? 1 : -1;
+  RunKernel([=, mod = Modulus(q), root = CentredVartime(psi, q), count = powers.size(),
+             up = powers.data(), down = inverses.data()]() LATTE_KERNEL {
+    for (size_t i = 1; i < count; ++i) {
+      up[i] = mod.Reduce(mod.Multiply(up[i - 1], root));
+      down[count - i] = wrap * up[i];
+    }
+  });
+  return {std::move(powers), std::move(inverses)};
 }
 
 void Accumulate(Modulus mod, double sign, PolynomialView a, PolynomialView b, PolynomialSpan sum) {
@@ -62,21 +69,24 @@ Ring::Ring(size_t degree, uint64_t modulus) : degree_(degree), modulus_(modulus)
   while (!GivesRoot(non_residue, degree, modulus)) ++non_residue;
   const uint64_t psi = PowerVartime(non_residue, (modulus - 1) / order, modulus);
   ABSL_CHECK(PowerVartime(psi, order / 2, modulus) == modulus - 1) << modulus << " is not prime";
-  roots_ = RootTable(psi, degree, modulus);
-  inverse_roots_ = RootTable(PowerVartime(psi, modulus - 2, modulus), degree, modulus);
+  const auto [powers, inverses] = RootPowers(psi, degree, modulus);
+  const auto arrange = IsTernary(degree) ? ArrangeTernaryNttRoots : ArrangeNttRoots;
+  roots_ = arrange(powers);
+  inverse_roots_ = arrange(inverses);
   inverse_degree_ = InverseVartime(order / 2);
 }
 
 int Ring::bits() const { return std::bit_width(modulus_ - 1); }
 
-void Ring::ToNtt(PolynomialSpan a) const {
-  if (IsTernary(degree_)) return ForwardTernaryNtt(Modulus(modulus_), roots_, a);
-  ForwardNtt(Modulus(modulus_), roots_, a);
+void Ring::ToNtt(PolynomialView from, PolynomialSpan to) const {
+  if (!IsTernary(degree_)) return ForwardNtt(Modulus(modulus_), roots_, from, to);
+  std::memmove(to.data(), from.data(), from.size_bytes());
+  ForwardTernaryNtt(Modulus(modulus_), roots_, to);
 }
 
 Polynomial Ring::NttOf(PolynomialView a) const {
-  Polynomial values = CopyOf(a);
-  ToNtt(values);
+  Polynomial values = Unwritten(a.size());
+  ToNtt(a, values);
   return values;
 }
 
@@ -111,8 +121,11 @@ void Ring::SubtractProduct(PolynomialView a, PolynomialView b, PolynomialSpan su
 
 Polynomial Ring::Syndrome(const PolynomialRow& s, std::span<const PolynomialView> a) const {
   ABSL_CHECK(s.size() == a.size() + 1);
-  Polynomial sum = NttOf(s[0]);
-  for (size_t i = 0; i < a.size(); ++i) AddProduct(NttOf(s[i + 1]), a[i], sum);
+  Polynomial sum = NttOf(s[0]), values = Unwritten(degree_);
+  for (size_t i = 0; i < a.size(); ++i) {
+    ToNtt(s[i + 1], values);
+    AddProduct(values, a[i], sum);
+  }
   return sum;
 }
 
@@ -135,7 +148,7 @@ Polynomial Ring::UniformVartime(RandomStream& random) const {
   const size_t width = (bits() + 7) / 8;
   const uint64_t mask = (1ULL << bits()) - 1;
   uint8_t bytes[kBatch * sizeof(uint64_t)] = {};
-  Polynomial values(degree_);
+  Polynomial values = Unwritten(degree_);
   for (size_t count = 0; count < degree_;) {
     const size_t candidates = std::min(kBatch, degree_ - count);
     random.Fill(bytes, candidates * width);

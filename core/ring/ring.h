@@ -24,7 +24,8 @@ class Ring {
 
   // From coefficients below 2^50 to values: value j is a(psi^(2 bitreverse(j) + 1)), where psi is
   // g^((q - 1) / 2n) for the least quadratic non-residue g.
-  void ToNtt(PolynomialSpan a) const;
+  void ToNtt(PolynomialSpan a) const { ToNtt(a, a); }
+  void ToNtt(PolynomialView from, PolynomialSpan to) const;
   Polynomial NttOf(PolynomialView a) const;
   // From values of at most q in magnitude back to coefficients.
   void FromNtt(PolynomialSpan a) const;

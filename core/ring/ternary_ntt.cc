@@ -82,7 +82,8 @@ void ForwardTernaryNtt(Modulus mod, PolynomialView roots, PolynomialSpan a) {
     }
   });
   for (size_t k = 0; k < kBlocks; ++k) {
-    ForwardNtt(mod, BlockRoots(roots, k), a.subspan(k * kBlock, kBlock));
+    const PolynomialSpan block = a.subspan(k * kBlock, kBlock);
+    ForwardNtt(mod, BlockRoots(roots, k), block, block);
   }
 }
 

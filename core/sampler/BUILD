@@ -13,8 +13,14 @@ cc_library(
 
 cc_library(
     name = "window_sampler",
-    srcs = ["window_sampler.cc"],
-    hdrs = ["window_sampler.h"],
+    srcs = [
+        "staircase.cc",
+        "window_sampler.cc",
+    ],
+    hdrs = [
+        "staircase.h",
+        "window_sampler.h",
+    ],
     deps = [":building_blocks"],
 )
 

@@ -1,17 +1,13 @@
 #include "core/sampler/centred_sampler.h"
 
-#include <cmath>
-
 #include "absl/log/absl_check.h"
 
 namespace latte {
 namespace {
 
-// A base sigma in [1.2, 2.4) balances the table's length against the rejection rate.
 SigmaWindow WindowAt(double sigma) {
   ABSL_CHECK(sigma >= 1.2 && sigma <= 0x1p45) << "sigma is outside the sampler's range";
-  const int log2_k = std::ilogb(sigma / 1.2);
-  return {.sigma_min = sigma, .base_sigma = std::ldexp(sigma, -log2_k), .log2_k = log2_k};
+  return {sigma, sigma};
 }
 
 }  // namespace

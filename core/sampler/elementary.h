@@ -54,7 +54,8 @@ LATTE_INLINE V SplitHorner(const std::array<double, kTerms>& series, V x) {
   static_assert(kTerms % 2 == 0);
   const V square = x * x;
   V even = series[kTerms - 2], odd = series[kTerms - 1];
-#pragma unroll
+  // Unrolled, a Batch's chains would be put one after another.
+#pragma nounroll
   for (size_t i = kTerms - 2; i > 2; i -= 2) {
     even = MulAdd(even, square, V(series[i - 2]));
     odd = MulAdd(odd, square, V(series[i - 1]));

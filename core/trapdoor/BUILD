@@ -16,6 +16,7 @@ cc_library(
         "limb_product.cc",
         "preimage_sampler.cc",
         "ternary_tree.cc",
+        "tree_steps.h",
     ],
     hdrs = [
         "ff_sampling.h",
@@ -24,6 +25,7 @@ cc_library(
         "limb_product.h",
         "preimage_sampler.h",
         "ternary_tree.h",
+        "woven_spectra.h",
     ],
     deps = [
         ":basis",

@@ -3,42 +3,82 @@
 // earlier samples give to its centres, and on the way up it holds centre minus sample.
 #include "core/trapdoor/ff_sampling.h"
 
+#include <algorithm>
 #include <array>
+#include <tuple>
+#include <utility>
 
 #include "core/ring/fft.h"
+#include "core/ring/fft_layers.h"
 #include "core/ring/ternary_fft.h"
+#include "core/trapdoor/tree_steps.h"
+#include "core/trapdoor/woven_spectra.h"
 
 namespace latte {
 namespace {
 
-// Gives twice each part. The leaves undo that.
-template <typename V>
-LATTE_INLINE void Split(Complex<V> root, Complex<V>& even, Complex<V>& odd) {
-  const Complex<V> difference = even - odd;
-  even = even + odd;
-  odd = difference * Conjugate(root);
+using tree_steps::Condition, tree_steps::Merge, tree_steps::Split;
+using Values = Complex<Lanes>;
+
+constexpr size_t kBlock = LdlTree::kBlock;
+// The smallest node that goes through memory.
+constexpr size_t kTwig = 2 * kBlock;
+
+// A large basis does not stay in the nearer caches.
+LATTE_INLINE void Prefetch(const double* values, size_t count) {
+  for (size_t i = 0; i < count; i += kLineSize) __builtin_prefetch(values + i);
 }
 
-// Shifts the even half's centres by L times the odd half's error, and keeps root * error. `skew`
-// is scaled as those centres are.
-template <typename V>
-LATTE_INLINE void Condition(Complex<V> root, V skew, Complex<V>& even, Complex<V>& odd) {
-  even = AddProduct(even, Scale(root, skew), odd);
-  odd = odd * root;
+template <int... kLane>
+LATTE_INLINE Values Pick(Values a, Values b) {
+  return {__builtin_shufflevector(a.re, b.re, kLane...),
+          __builtin_shufflevector(a.im, b.im, kLane...)};
 }
 
-// Takes the shift of Condition out of the even half's error again.
-template <typename V>
-LATTE_INLINE void Merge(V skew, Complex<V>& even, Complex<V>& odd) {
-  const V plus = 1 - skew, minus = -1 - skew;
-  const Complex<V> first{MulAdd(plus, odd.re, even.re), MulAdd(plus, odd.im, even.im)};
-  odd = {MulAdd(minus, odd.re, even.re), MulAdd(minus, odd.im, even.im)};
-  even = first;
+// Each deals the values of two nodes so that a butterfly has its two in one lane, and is its own
+// inverse.
+LATTE_INLINE void DealHalves(Values& a, Values& b) {
+  std::tie(a, b) = std::pair(Pick<0, 1, 4, 5>(a, b), Pick<2, 3, 6, 7>(a, b));
+}
+LATTE_INLINE void DealSingles(Values& a, Values& b) {
+  std::tie(a, b) = std::pair(Pick<0, 4, 2, 6>(a, b), Pick<1, 5, 3, 7>(a, b));
+}
+
+// The transform of a block, between its spectrum's two halves and its even and odd leaves.
+struct BlockFft {
+  LATTE_INLINE explicit BlockFft(ComplexArray<const double> roots)
+      : eight(roots.Get(4)),
+        four(Pick<2, 3, 2, 3>(roots.Get(0), {})),
+        two(Pick<1, 1, 1, 1>(roots.Get(0), {})) {}
+
+  // Gives kBlock times the leaves.
+  LATTE_INLINE void ToLeaves(Values& a, Values& b) const {
+    Split(eight, a, b);
+    DealHalves(a, b);
+    Split(four, a, b);
+    DealSingles(a, b);
+    Split(two, a, b);
+  }
+
+  LATTE_INLINE void FromLeaves(Values& a, Values& b) const {
+    fft_layers::Butterfly<true>(two, a, b);
+    DealSingles(a, b);
+    fft_layers::Butterfly<true>(four, a, b);
+    DealHalves(a, b);
+    fft_layers::Butterfly<true>(eight, a, b);
+  }
+
+  Values eight, four, two;
+};
+
+// The even or the odd leaves of a block.
+LATTE_INLINE Values EveryOther(const Pair* leaves) {
+  return {{leaves[0][0], leaves[2][0], leaves[4][0], leaves[6][0]},
+          {leaves[0][1], leaves[2][1], leaves[4][1], leaves[6][1]}};
 }
 
 template <bool kTernary>
 struct Walk {
-  static constexpr size_t kBlock = 2 * kLanes;
   using Loans = std::array<CandidatePool::Loan, 2>;
 
   // What the shifts of a node of `size` leaves have been multiplied by.
@@ -46,113 +86,121 @@ struct Walk {
     return static_cast<double>(static_cast<int64_t>(tree.leaves >> std::countr_zero(size)));
   }
 
-  // Takes a leaf's centre in `value`, and leaves centre minus sample there. This and the next
-  // three give up, with false, as soon as a loan runs out.
-  LATTE_INLINE bool SampleSquareLeaf(size_t leaf, Loans& loans, Complex<double>& value) const {
-    const SigmaTerms<double> sigma = tree.Leaf(leaf);
-    Complex<double> sample{};
-    if (!loans[0].Sample(value.re, sigma, sample.re, value.re)) return false;
-    if (!loans[1].Sample(value.im, sigma, sample.im, value.im)) return false;
-    samples.Set(leaf, sample);
-    if (offsets.data != nullptr) [[unlikely]] {
-      offsets.Set(leaf, value);
-    }
-    return true;
-  }
-
-  // Takes two leaves' shifts. The targets join before the first sample, so the second waits less.
-  LATTE_INLINE bool SampleSquarePair(size_t start, Loans& loans, Complex<double>& even,
-                                     Complex<double>& odd) const {
-    const Complex<double> root = roots.Get<double>(1), difference = even - odd;
-    const double skew = *tree.Skews(start, 2);
-    even = target.Get<double>(start) + Scale(even + odd, unscale);
-    odd = AddProduct(target.Get<double>(start + 1), Scale(Conjugate(root), unscale), difference);
-    if (!SampleSquareLeaf(start + 1, loans, odd)) return false;
-    Condition(root, skew, even, odd);
-    if (!SampleSquareLeaf(start, loans, even)) return false;
-    Merge(skew, even, odd);
-    return true;
-  }
-
-  // Takes the shift of a leaf a + b omega. Rows of equal b are sqrt(3)/2 apart, so b has 3/4 of the
-  // precision, and each row lies half a step along from the last. `value` is along 1 and i, but
-  // the target and the sample are along 1 and omega.
-  LATTE_INLINE bool SampleHexagonalLeaf(size_t leaf, Loans& loans, Complex<double>& value) const {
-    value = Scale(value, unscale);
+  // A leaf is a + b omega. Rows of equal b are sqrt(3)/2 apart, so b has 3/4 of the precision, and
+  // each row lies half a step along from the last. `shift` is along 1 and i, but the target and
+  // the sample are along 1 and omega. `error` counts rows in its second part.
+  LATTE_INLINE bool SampleHexagonalLeaf(size_t leaf, Loans& loans, Pair shift, Pair& error) const {
     const Complex<double> centre = target.Get<double>(leaf);
     const SigmaTerms<double> sigma = tree.Leaf(leaf);
-    const double b_centre = MulAdd(value.im, 1 / kHalfRootThree.high, centre.im);
-    double a = 0, b = 0, b_error = 0;
+    const double b_centre = MulAdd(shift[1], 1 / kHalfRootThree.high, centre.im);
+    double a = 0, b = 0, a_error = 0, b_error = 0;
     if (!loans[1].Sample(b_centre, {0.75 * sigma.precision, sigma.penalty}, b, b_error))
       return false;
     const double a_centre =
-        MulAdd(b_error, 0.5, MulAdd(centre.im - b_centre, 0.5, centre.re + value.re));
-    if (!loans[0].Sample(a_centre, sigma, a, value.re)) return false;
+        MulAdd(b_error, 0.5, MulAdd(centre.im - b_centre, 0.5, centre.re + shift[0]));
+    if (!loans[0].Sample(a_centre, sigma, a, a_error)) return false;
     samples.Set(leaf, Complex<double>{a, b});
-    value.im = b_error * kHalfRootThree.high;
-    if (offsets.data != nullptr) [[unlikely]] {
-      offsets.Set(leaf, Complex<double>{value.re, b_error});
+    error = {a_error, b_error};
+    return true;
+  }
+
+  // Takes the leaves' centres, or only their shifts if they are hexagonal, and gives each `error`
+  // as if the block's own leaves had shifted none. False as soon as a loan runs out.
+  LATTE_INLINE bool SampleLeaves(size_t start, Loans& loans, const Pair (&given)[kBlock],
+                                 Pair (&errors)[kBlock]) const {
+    Pair centres[kBlock];
+    std::copy_n(given, kBlock, centres);
+#pragma unroll
+    for (size_t done = 0; done < kBlock; ++done) {
+      const size_t k = kBlock - 1 - done, leaf = start + k;
+      Pair error;
+      if (kTernary ? !SampleHexagonalLeaf(leaf, loans, centres[k], error)
+                   : !loans[0].SampleWith(loans[1], centres[k], tree.Leaf(leaf), error)) {
+        return false;
+      }
+      if (offsets.data != nullptr) [[unlikely]] {
+        offsets.Set(leaf, Complex<double>{error[0], error[1]});
+      }
+      if (kTernary) error[1] *= kHalfRootThree.high;
+      const Pair turned = error.s10 * Pair{-1, 1};
+      const double* const factors = tree.Shifts(start, k);
+#pragma unroll
+      for (size_t j = kBlock; j-- > 0;) {
+        if (j >= k) continue;
+        centres[j] = MulAdd<Pair>(turned, factors[2 * j + 1],
+                                  MulAdd<Pair>(error, factors[2 * j], centres[j]));
+      }
+      errors[k] = error - (centres[k] - given[k]);
     }
     return true;
   }
 
-  // Nodes of at most one vector recurse in scalar registers.
-  template <size_t kSize>
-  LATTE_INLINE bool SampleSmallNode(size_t start, Loans& loans, Complex<double>* values) const {
-    if constexpr (kSize == 1) {
-      return SampleHexagonalLeaf(start, loans, values[0]);
-    } else if constexpr (kSize == 2 && !kTernary) {
-      return SampleSquarePair(start, loans, values[0], values[1]);
-    } else {
-      constexpr size_t kHalf = kSize / 2;
-      Complex<double>* odd = values + kHalf;
-      const double* skews = tree.Skews(start, kSize);
-      for (size_t j = 0; j < kHalf; ++j) Split(roots.Get<double>(kHalf + j), values[j], odd[j]);
-      if (!SampleSmallNode<kHalf>(start + kHalf, loans, odd)) return false;
-      for (size_t j = 0; j < kHalf; ++j) {
-        Condition(roots.Get<double>(kHalf + j), skews[j] * ScaleOf(kHalf), values[j], odd[j]);
-      }
-      if (!SampleSmallNode<kHalf>(start, loans, values)) return false;
-      for (size_t j = 0; j < kHalf; ++j) Merge(skews[j], values[j], odd[j]);
-      return true;
+  // Takes the two halves of a block's shifts, and leaves its errors there.
+  LATTE_INLINE void SampleBlock(size_t start, Values& a, Values& b) const {
+    const BlockFft fft(roots);
+    fft.ToLeaves(a, b);
+    const Values low = kTernary ? Values{} : target.Get(start);
+    const Values high = kTernary ? Values{} : target.Get(start + kLanes);
+    a = AddScaled(Pick<0, 2, 4, 6>(low, high), a, Lanes(unscale));
+    b = AddScaled(Pick<1, 3, 5, 7>(low, high), b, Lanes(unscale));
+    Pair centres[kBlock], errors[kBlock];
+    for (size_t j = 0; j < kLanes; ++j) {
+      centres[2 * j] = {a.re[j], a.im[j]};
+      centres[2 * j + 1] = {b.re[j], b.im[j]};
     }
-  }
-
-  LATTE_INLINE Complex<Lanes> SampleVector(size_t start, Complex<Lanes> shifts) const {
-    while (true) {
-      Loans loans = {pools[0]->Lend(), pools[1]->Lend()};
-      Complex<double> values[kLanes];
-      for (size_t j = 0; j < kLanes; ++j) values[j] = {shifts.re[j], shifts.im[j]};
-      if (SampleSmallNode<kLanes>(start, loans, values)) [[likely]] {
-        for (size_t i = 0; i < pools.size(); ++i) pools[i]->Settle(loans[i]);
-        return {{values[0].re, values[1].re, values[2].re, values[3].re},
-                {values[0].im, values[1].im, values[2].im, values[3].im}};
-      }
+    Loans loans = {pools[0]->Lend(), pools[1]->Lend()};
+    while (!SampleLeaves(start, loans, centres, errors)) [[unlikely]] {
       for (size_t i = 0; i < pools.size(); ++i) pools[i]->Cancel(loans[i]);
+      loans = {pools[0]->Lend(), pools[1]->Lend()};
+    }
+    for (size_t i = 0; i < pools.size(); ++i) pools[i]->Settle(loans[i]);
+    // The last error to come adds the same to every value, so the transform need not wait for it.
+    const Pair last = std::exchange(errors[0], 0);
+    Values even = EveryOther(errors), odd = EveryOther(errors + 1);
+    if (!kTernary) {
+      a = a - even - Values{{last[0], 0, 0, 0}, {last[1], 0, 0, 0}};
+      b = b - odd;
+      DealSingles(a, b);
+      DealHalves(a, b);
+      samples.Set(start, Values{Round(a.re), Round(a.im)});
+      samples.Set(start + kLanes, Values{Round(b.re), Round(b.im)});
+    }
+    fft.FromLeaves(even, odd);
+    a = even + Values{last[0], last[1]};
+    b = odd + Values{last[0], last[1]};
+  }
+
+  LATTE_INLINE void SampleTwig(size_t start) const {
+    const double* const skews = tree.Skews(start, kTwig);
+    Prefetch(tree.Shifts(std::max(start, kTwig) - kTwig, 1), kTwig * (kBlock - 1));
+    Values even[2], odd[2];
+    for (size_t i = 0; i < 2; ++i) {
+      even[i] = work.Get(start + i * kLanes);
+      odd[i] = work.Get(start + kBlock + i * kLanes);
+      Split(roots.Get(kBlock + i * kLanes), even[i], odd[i]);
+    }
+    SampleBlock(start + kBlock, odd[0], odd[1]);
+    for (size_t i = 0; i < 2; ++i) {
+      Condition(roots.Get(kBlock + i * kLanes), Load(skews + i * kLanes) * ScaleOf(kBlock), even[i],
+                odd[i]);
+    }
+    SampleBlock(start, even[0], even[1]);
+    for (size_t i = 0; i < 2; ++i) {
+      Merge(Load(skews + i * kLanes), even[i], odd[i]);
+      work.Set(start + i * kLanes, even[i]);
+      work.Set(start + kBlock + i * kLanes, odd[i]);
     }
   }
 
-  // A node of two vectors stays in registers too.
-  LATTE_INLINE void SampleBlock(size_t start) const {
-    Complex<Lanes> even = work.Get(start), odd = work.Get(start + kLanes);
-    const Lanes skew = Load(tree.Skews(start, kBlock));
-    Split(roots.Get(kLanes), even, odd);
-    odd = SampleVector(start + kLanes, odd);
-    Condition(roots.Get(kLanes), skew * ScaleOf(kLanes), even, odd);
-    even = SampleVector(start, even);
-    Merge(skew, even, odd);
-    work.Set(start, even);
-    work.Set(start + kLanes, odd);
-  }
-
+  // A cache line at a time: the two halves of a large node fall in the same sets.
   template <typename Step>
   LATTE_INLINE void ForEachPair(size_t start, size_t size, Step step) const {
     const size_t half = size / 2;
     const double* skews = tree.Skews(start, size);
 #pragma nounroll
-    for (size_t j = 0; j < half; j += kLanes) {
-      Complex<Lanes> even = work.Get(start + j), odd = work.Get(start + half + j);
-      step(roots.Get(half + j), Load(skews + j), even, odd);
+    for (size_t j = 0; j < half; j += kLineSize) {
+      Complex<Line> even = work.Get<Line>(start + j), odd = work.Get<Line>(start + half + j);
+      step(roots.Get<Line>(half + j), Load<Line>(skews + j), even, odd);
       work.Set(start + j, even);
       work.Set(start + half + j, odd);
     }
@@ -160,32 +208,37 @@ struct Walk {
 
   // Merges the nodes that begin at `start`, from the smallest to that of `largest` leaves.
   LATTE_INLINE void MergeUpTo(size_t start, size_t largest) const {
-    using Values = Complex<Lanes>;
-    for (size_t size = 2 * kBlock; size <= largest; size *= 2) {
-      ForEachPair(start, size, [](Values, Lanes skew, Values& even, Values& odd) LATTE_KERNEL {
+    for (size_t size = 2 * kTwig; size <= largest; size *= 2) {
+      ForEachPair(start, size, [](auto, Line skew, auto& even, auto& odd) LATTE_KERNEL {
         Merge(skew, even, odd);
+      });
+    }
+  }
+
+  // Splits the nodes that end at `end`, from that of `largest` leaves to the smallest.
+  LATTE_INLINE void SplitDownFrom(size_t end, size_t largest) const {
+    for (size_t size = largest; size > kTwig; size /= 2) {
+      Prefetch(tree.Skews(end - size, size), size / 2);
+      ForEachPair(end - size, size, [](auto root, Line, auto& even, auto& odd) LATTE_KERNEL {
+        Split(root, even, odd);
       });
     }
   }
 
   // The recursion as a loop over the leaves, last first, since a kernel cannot call itself.
   LATTE_INLINE void Run() const {
-    using Values = Complex<Lanes>;
-    for (size_t end = tree.leaves; true; end -= kBlock) {
-      for (size_t size = end & -end; size > kBlock; size /= 2) {
-        ForEachPair(end - size, size,
-                    [](Values root, Lanes, Values& even, Values& odd)
-                        LATTE_KERNEL { Split(root, even, odd); });
-      }
-      const size_t start = end - kBlock;
-      SampleBlock(start);
+    // Only a ternary part begins with shifts.
+    if (kTernary) SplitDownFrom(tree.leaves, tree.leaves);
+    for (size_t start = tree.leaves - kTwig; true; start -= kTwig) {
+      SampleTwig(start);
       if (start == 0) return;
 
       const size_t finished = start & -start;
       MergeUpTo(start, finished);
       ForEachPair(start - finished, 2 * finished,
-                  [scale = ScaleOf(finished)](Values root, Lanes skew, Values& even, Values& odd)
+                  [scale = ScaleOf(finished)](auto root, Line skew, auto& even, auto& odd)
                       LATTE_KERNEL { Condition(root, skew * scale, even, odd); });
+      SplitDownFrom(start, finished);
     }
   }
 

@@ -1,6 +1,7 @@
 #include "core/trapdoor/ldl_tree.h"
 
 #include "core/ring/double_double.h"
+#include "core/trapdoor/tree_steps.h"
 
 namespace latte {
 namespace {
@@ -24,11 +25,57 @@ LATTE_INLINE void SplitLevel(double* high, double* low, size_t leaves, size_t si
   }
 }
 
+constexpr size_t kBlock = LdlTree::kBlock;
+// A lane for each leaf of a block.
+using Probes = Vector<double, kBlock>;
+
+// Walks a node of a block. In each lane one leaf has an error of 1, and the others have none.
+// `shifts` gets what that does to each leaf's centre.
+template <size_t kSize>
+LATTE_INLINE void Probe(LdlTree::View tree, ComplexArray<const double> roots, size_t start,
+                        Complex<Probes>* values, Complex<Probes>* shifts) {
+  if constexpr (kSize == 1) {
+    shifts[start % kBlock] = Scale(values[0], 1.0 / kBlock);
+    values[0] = {};
+    values[0].re[start % kBlock] = 1;
+  } else {
+    constexpr size_t kHalf = kSize / 2;
+    Complex<Probes>* const odd = values + kHalf;
+    const double* const skews = tree.Skews(start, kSize);
+    const auto root = [=](size_t j) LATTE_KERNEL {
+      const Complex<double> one = roots.Get<double>(kHalf + j);
+      return Complex<Probes>{one.re, one.im};
+    };
+    for (size_t j = 0; j < kHalf; ++j) tree_steps::Split(root(j), values[j], odd[j]);
+    Probe<kHalf>(tree, roots, start + kHalf, odd, shifts);
+    for (size_t j = 0; j < kHalf; ++j) {
+      tree_steps::Condition<Probes>(root(j), skews[j] * kBlock / kHalf, values[j], odd[j]);
+    }
+    Probe<kHalf>(tree, roots, start, values, shifts);
+    for (size_t j = 0; j < kHalf; ++j) tree_steps::Merge<Probes>(skews[j], values[j], odd[j]);
+  }
+}
+
+LATTE_INLINE void MultiplyOut(LdlTree::View tree, ComplexArray<const double> roots, double* out) {
+  for (size_t start = 0; start < tree.leaves; start += kBlock) {
+    Complex<Probes> values[kBlock] = {}, shifts[kBlock];
+    Probe<kBlock>(tree, roots, start, values, shifts);
+    for (size_t from = 1; from < kBlock; ++from) {
+      for (size_t to = 0; to < from; ++to) {
+        *out++ = shifts[to].re[from];
+        *out++ = shifts[to].im[from];
+      }
+    }
+  }
+}
+
 }  // namespace
 
-LdlTree::LdlTree(Polynomial diagonal, double sigma, const SigmaWindow& window)
-    : leaves_(diagonal.size() / 2), data_((4 + std::countr_zero(leaves_)) * (leaves_ / 2)) {
-  const double least = 0.5 / (window.sigma_max() * window.sigma_max());
+LdlTree::LdlTree(Polynomial diagonal, double sigma, const SigmaWindow& window,
+                 ComplexArray<const double> roots)
+    : leaves_(diagonal.size() / 2),
+      data_((4 + std::countr_zero(leaves_)) * (leaves_ / 2) + (kBlock - 1) * leaves_) {
+  const double least = 0.5 / (window.sigma_max * window.sigma_max);
   const double most = 0.5 / (window.sigma_min * window.sigma_min);
   misses_window_ = RunKernel([=, tree = view(), data = data_.data(), high = diagonal.data(),
                               sigma_min = window.sigma_min]() LATTE_KERNEL {
@@ -41,6 +88,7 @@ LdlTree::LdlTree(Polynomial diagonal, double sigma, const SigmaWindow& window)
         SplitLevel<double>(high, low, tree.leaves, size, skews);
       }
     }
+    MultiplyOut(tree, roots, data + (tree.Shifts(0, 1) - tree.data));
 
     // A leaf's own sigma is sigma / sqrt(D), but the sampler needs only its square.
     const DoubleDouble<Lanes> width{sigma, 0};

@@ -23,8 +23,26 @@ LATTE_INLINE Lanes RoundTo(Lanes x, double step) {
   return (x + step * kRoundingShift) - step * kRoundingShift;
 }
 
-void FftEach(PolynomialSpan all, size_t degree) {
-  for (size_t at = 0; at < all.size(); at += degree) Fft(all.subspan(at, degree));
+PolynomialRow CutFactor(size_t limbs, Polynomial wide_spectrum) {
+  const size_t n = wide_spectrum.size() / 2;
+  InverseWideFft(wide_spectrum);
+  PolynomialRow parts(1 + 2 * limbs, Polynomial(n));
+  for (size_t limb = 0; limb < limbs; ++limb) {
+    RunKernel([n, in = wide_spectrum.data(), whole = parts[0].data(),
+               coarse = parts[1 + 2 * limb].data(), fine = parts[2 + 2 * limb].data(),
+               period = 1 / StepOf(limb)]() LATTE_KERNEL {
+      for (size_t i = 0; i < n; i += kLanes) {
+        const DoubleDouble<Lanes> value = ExactSum(Load(in + i), Load(in + n + i));
+        const Lanes reduced = value.high - RoundTo(value.high, period);
+        const Lanes on_grid = RoundTo(reduced, kGrid * period);
+        Store(value.high, whole + i);
+        Store(on_grid, coarse + i);
+        Store((reduced - on_grid) + value.low, fine + i);
+      }
+    });
+  }
+  for (Polynomial& part : parts) Fft(part);
+  return parts;
 }
 
 }  // namespace
@@ -50,43 +68,29 @@ Polynomial LimbSpectra(size_t limbs, PolynomialView fractions, PolynomialView in
       Store(fraction - taken, out + i);
     }
   });
-  FftEach(spectra, n);
+  for (size_t at = 0; at < spectra.size(); at += n) Fft(PolynomialSpan(spectra).subspan(at, n));
   return spectra;
 }
 
 LimbFactor::LimbFactor(size_t limbs, Polynomial wide_spectrum)
-    : spectra_((1 + 2 * limbs) * (wide_spectrum.size() / 2)) {
-  const size_t n = wide_spectrum.size() / 2;
-  InverseWideFft(wide_spectrum);
-  for (size_t limb = 0; limb < limbs; ++limb) {
-    RunKernel([n, in = wide_spectrum.data(), whole = spectra_.data(),
-               parts = &spectra_[(1 + 2 * limb) * n], period = 1 / StepOf(limb)]() LATTE_KERNEL {
-      for (size_t i = 0; i < n; i += kLanes) {
-        const DoubleDouble<Lanes> value = ExactSum(Load(in + i), Load(in + n + i));
-        const Lanes reduced = value.high - RoundTo(value.high, period);
-        const Lanes coarse = RoundTo(reduced, kGrid * period);
-        Store(value.high, whole + i);
-        Store(coarse, parts + i);
-        Store((reduced - coarse) + value.low, parts + n + i);
-      }
-    });
-  }
-  FftEach(spectra_, n);
-}
+    : degree_(wide_spectrum.size() / 2), spectra_(CutFactor(limbs, std::move(wide_spectrum))) {}
 
-void LimbFactor::Accumulate(PolynomialView spectra, PolynomialSpan sum) const {
-  RunKernel([=, own = PolynomialView(spectra_), n = sum.size() / 2]() LATTE_KERNEL {
-    for (size_t i = 0; i < n / 2; i += kLanes) {
-      const auto value = [=](auto all, size_t at)
-                             LATTE_KERNEL { return AsComplex(all.subspan(at, n)).Get(i); };
-      Complex<Lanes> coarse = value(sum, 0),
-                     fine = AddProduct(value(sum, n), value(spectra, 0), value(own, 0));
+void LimbFactor::Accumulate(PolynomialView spectra, Polynomial& sum) const {
+  const bool is_first = sum.empty();
+  const size_t n = degree_;
+  if (is_first) sum = Unwritten(2 * n);
+  RunKernel([=, start = spectra_.Read(), coarse_sum = AsComplex(PolynomialSpan(sum).first(n)),
+             fine_sum = AsComplex(PolynomialSpan(sum).last(n))]() LATTE_KERNEL {
+    WovenSpectra::Reader own = start;
+    for (size_t i = 0; i < n / 2; i += kLineSize) {
+      Complex<Line> coarse{}, fine = AsComplex(spectra.first(n)).Get<Line>(i) * own.Next();
       for (size_t at = n; at < spectra.size(); at += n) {
-        coarse = AddProduct(coarse, value(spectra, at), value(own, 2 * at - n));
-        fine = AddProduct(fine, value(spectra, at), value(own, 2 * at));
+        const Complex<Line> limb = AsComplex(spectra.subspan(at, n)).Get<Line>(i);
+        coarse = AddProduct(coarse, limb, own.Next());
+        fine = AddProduct(fine, limb, own.Next());
       }
-      AsComplex(sum.first(n)).Set(i, coarse);
-      AsComplex(sum.last(n)).Set(i, fine);
+      coarse_sum.Set(i, is_first ? coarse : coarse + coarse_sum.Get<Line>(i));
+      fine_sum.Set(i, is_first ? fine : fine + fine_sum.Get<Line>(i));
     }
   });
 }

@@ -11,6 +11,7 @@
 #include <cstddef>
 
 #include "core/ring/polynomial.h"
+#include "core/trapdoor/woven_spectra.h"
 
 namespace latte {
 
@@ -26,12 +27,14 @@ class LimbFactor {
  public:
   LimbFactor(size_t limbs, Polynomial wide_spectrum);
 
-  // Adds its product with what LimbSpectra gave to `sum`: a coarse spectrum, then a fine one.
-  void Accumulate(PolynomialView spectra, PolynomialSpan sum) const;
+  // Adds its product with what LimbSpectra gave to `sum`: a coarse spectrum, then a fine one. An
+  // empty `sum` counts as 0.
+  void Accumulate(PolynomialView spectra, Polynomial& sum) const;
 
  private:
+  size_t degree_;
   // Its own spectrum, then a coarse and a fine one for each limb.
-  LockedVector<double> spectra_;
+  WovenSpectra spectra_;
 };
 
 // Turns such a sum into a wide polynomial in leaf order, which equals it modulo 1.

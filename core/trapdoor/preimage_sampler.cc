@@ -7,6 +7,9 @@
 //    Nothing cancels there, so a double gives it to 2^-15, and rounding makes it exact.
 #include "core/trapdoor/preimage_sampler.h"
 
+#include <algorithm>
+#include <array>
+#include <iterator>
 #include <optional>
 
 #include "absl/log/absl_check.h"
@@ -26,7 +29,7 @@ LockedVector<double> Lock(const Polynomial& a) { return {a.begin(), a.end()}; }
 std::variant<LdlTree, TernaryTree> TreeOf(Polynomial diagonal, double sigma,
                                           const SigmaWindow& window) {
   if (IsTernary(diagonal.size())) return TernaryTree(diagonal, sigma, window);
-  return LdlTree(std::move(diagonal), sigma, window);
+  return LdlTree(std::move(diagonal), sigma, window, FftRoots());
 }
 
 // The cofactor of entry (row, 0), as NTT values.
@@ -57,19 +60,31 @@ void TakeFractions(Modulus mod, PolynomialView shift, PolynomialSpan r) {
   });
 }
 
-// `limbs` is from LimbSpectra. An empty `sum` counts as 0.
-void AddMultiple(PolynomialView limbs, PolynomialView factor, Polynomial& sum) {
-  const bool is_first = sum.empty();
-  if (is_first) sum = Unwritten(factor.size());
-  RunKernel([=, out = AsComplex(sum), n = sum.size()]() LATTE_KERNEL {
-    for (size_t i = 0; i < n / 2; i += kLanes) {
-      Complex<Lanes> whole = AsComplex(limbs.first(n)).Get(i);
-      for (size_t at = n; at < limbs.size(); at += n)
-        whole = whole + AsComplex(limbs.subspan(at, n)).Get(i);
-      const Complex<Lanes> before = is_first ? Complex<Lanes>{} : out.Get(i);
-      out.Set(i, AddProduct(before, whole, AsComplex(factor).Get(i)));
+// The spectra of the sum of the orthogonal rows, each times its error from LimbSpectra.
+template <size_t kRank>
+PolynomialRow Combine(const PolynomialRow& errors, const WovenSpectra& orthogonal, size_t n) {
+  PolynomialRow sums;
+  std::array<PolynomialView, kRank> in;
+  std::array<ComplexArray<double>, kRank> out;
+  for (size_t k = 0; k < kRank; ++k) {
+    in[k] = errors[k];
+    out[k] = AsComplex(sums.emplace_back(Unwritten(n)));
+  }
+  RunKernel([=, start = orthogonal.Read()]() LATTE_KERNEL {
+    WovenSpectra::Reader entries = start;
+    for (size_t i = 0; i < n / 2; i += kLineSize) {
+      Complex<Line> sum[kRank] = {};
+      for (const PolynomialView limbs : in) {
+        Complex<Line> error = AsComplex(limbs.first(n)).Get<Line>(i);
+        for (size_t at = n; at < limbs.size(); at += n) {
+          error = error + AsComplex(limbs.subspan(at, n)).Get<Line>(i);
+        }
+        for (Complex<Line>& entry : sum) entry = AddProduct(entry, error, entries.Next());
+      }
+      for (size_t k = 0; k < kRank; ++k) out[k].Set(i, sum[k]);
     }
   });
+  return sums;
 }
 
 void RoundToIntegers(PolynomialSpan a) {
@@ -108,16 +123,16 @@ absl::StatusOr<PreimageSampler> PreimageSampler::Create(const Ring& ring,
   }
 
   if (basis.size() == 3) DiscountMiddleRow(root.lower);
-  PreimageSampler sampler(ring);
+  PolynomialRow orthogonal;
+  for (PolynomialRow& row : root.orthogonal) std::ranges::move(row, std::back_inserter(orthogonal));
+  PreimageSampler sampler(ring, orthogonal);
   unsigned misses_window = 0;
   for (size_t i = 0; i < basis.size(); ++i) {
     Row row{.cofactor = Lock(Cofactor(ring, basis, i)),
-            .orthogonal = {},
-            .limbs = i > 0 ? LimbsFor(windows[i].sigma_max()) : 0,
+            .limbs = i > 0 ? LimbsFor(windows[i].sigma_max) : 0,
             .shifts = {},
             .tree = TreeOf(std::move(root.diagonal[i]), sigma, windows[i]),
             .leaf_sampler = WindowSampler(windows[i])};
-    for (const Polynomial& a : root.orthogonal[i]) row.orthogonal.push_back(Lock(a));
     for (Polynomial& a : root.lower[i]) row.shifts.emplace_back(row.limbs, std::move(a));
     misses_window |= std::visit([](const auto& tree) { return tree.misses_window(); }, row.tree);
     sampler.rows_.push_back(std::move(row));
@@ -131,11 +146,8 @@ absl::StatusOr<PreimageSampler> PreimageSampler::Create(const Ring& ring,
 PolynomialRow PreimageSampler::Sample(PolynomialView target, RandomStream& random,
                                       PolynomialRow* offsets) const {
   const size_t n = ring_->degree(), rank = rows_.size();
-  // Spectra, until the end.
-  PolynomialRow solution(rank);
   // What the rows that are sampled first add to each row's centre.
-  PolynomialRow shifts;
-  for (size_t i = 0; i < rank; ++i) shifts.emplace_back(i + 1 < rank ? 2 * n : 0);
+  PolynomialRow shifts(rank), errors(rank);
   if (offsets != nullptr) offsets->resize(rank);
 
   Polynomial centre = Unwritten(n), scratch = Unwritten(n);
@@ -147,8 +159,10 @@ PolynomialRow PreimageSampler::Sample(PolynomialView target, RandomStream& rando
     ToLeafOrder(scratch, centre);
     if (i + 1 < rank) FinishProducts(shifts[i]);
     TakeFractions(Modulus(ring_->modulus()), shifts[i], centre);
+    shifts[i] = Polynomial();
     Polynomial* const leaves = offsets != nullptr ? &(*offsets)[i] : nullptr;
-    Polynomial samples, error;
+    Polynomial samples;
+    Polynomial& error = errors[i];
     if (const auto* const tree = std::get_if<LdlTree>(&row.tree)) {
       if (!pools || row.leaf_sampler.window() != rows_[i + 1].leaf_sampler.window()) {
         pools.emplace(row.leaf_sampler, random);
@@ -160,8 +174,8 @@ PolynomialRow PreimageSampler::Sample(PolynomialView target, RandomStream& rando
     }
     if (error.empty()) error = LimbSpectra(row.limbs, centre, samples);
     for (size_t j = 0; j < i; ++j) row.shifts[j].Accumulate(error, shifts[j]);
-    for (size_t k = 0; k < rank; ++k) AddMultiple(error, row.orthogonal[k], solution[k]);
   }
+  PolynomialRow solution = (rank == 2 ? Combine<2> : Combine<3>)(errors, orthogonal_, n);
   for (Polynomial& s : solution) {
     InverseFft(s);
     FromLeafOrder(s, scratch);

@@ -41,8 +41,6 @@ class PreimageSampler {
   struct Row {
     // This row's entry in the first row of adj B, as NTT values mod q.
     Locked cofactor;
-    // Its part that is orthogonal to the earlier rows, as spectra.
-    std::vector<Locked> orthogonal;
     size_t limbs;
     // What its centre minus its sample is multiplied by, to shift each earlier row's centre.
     std::vector<LimbFactor> shifts;
@@ -50,9 +48,12 @@ class PreimageSampler {
     WindowSampler leaf_sampler;
   };
 
-  explicit PreimageSampler(const Ring& ring) : ring_(&ring) {}
+  PreimageSampler(const Ring& ring, const PolynomialRow& orthogonal)
+      : ring_(&ring), orthogonal_(orthogonal) {}
 
   const Ring* ring_;
+  // Each row's part that is orthogonal to the earlier rows, one entry after another.
+  WovenSpectra orthogonal_;
   std::vector<Row> rows_;
 };
 

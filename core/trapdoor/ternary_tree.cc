@@ -24,7 +24,7 @@ LATTE_INLINE void StoreReal(Real value, size_t at, Polynomial& to) {
 
 SigmaWindow AlongOmega(SigmaWindow window) {
   window.sigma_min /= kHalfRootThree.high;
-  window.base_sigma /= kHalfRootThree.high;
+  window.sigma_max /= kHalfRootThree.high;
   return window;
 }
 
@@ -53,7 +53,9 @@ TernaryTree::TernaryTree(PolynomialView diagonal, double sigma, const SigmaWindo
                     lower.Set(2 * kPart + j, zeta * Skew(p, -p_inverse));
                   }
                 });
-  for (Polynomial& part : parts) children_.emplace_back(std::move(part), sigma, window);
+  for (Polynomial& part : parts) {
+    children_.emplace_back(std::move(part), sigma, window, TernaryFftRoots());
+  }
 }
 
 unsigned TernaryTree::misses_window() const {

@@ -50,7 +50,7 @@ const ParameterSet& Set() { return DefaultParameterSet(); }
 TEST(Timing, LeafSamplerIgnoresCentreAndSigma) {
   for (const SigmaWindow& window : LeafWindows(Set(), 2)) {
     const auto narrow = LeafTerms(window, window.sigma_min),
-               wide = LeafTerms(window, window.sigma_max());
+               wide = LeafTerms(window, window.sigma_max);
     EXPECT_LT(LeafLeak(window, {0, narrow}, {-12345.5, narrow}), kTimingLimit);
     EXPECT_LT(LeafLeak(window, {0.3, narrow}, {0.3, wide}), kTimingLimit);
   }
@@ -73,7 +73,7 @@ TEST(Timing, TreeBuildingIgnoresTheBasis) {
   std::fill_n(flat.begin(), flat.size() / 2, 0x1p38);
   const SigmaWindow window = LeafWindows(Set(), 1)[0];
   EXPECT_LT(InputLeak(50'000, real, flat,
-                      [&](const Polynomial& d) { LdlTree(d, Set().sigma[0], window); }),
+                      [&](const Polynomial& d) { LdlTree(d, Set().sigma[0], window, FftRoots()); }),
             kTimingLimit);
 }
 

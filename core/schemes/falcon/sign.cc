@@ -67,7 +67,7 @@ std::unique_ptr<SigningKey> Expand(const Parameters& set, ByteView secret_key) {
   if (!trapdoor.has_value()) return nullptr;
   const Ring& ring = set.ring();
   auto& [basis, h] = *trapdoor;
-  const SigmaWindow window{.sigma_min = set.sigma_min, .base_sigma = set.sigma_max};
+  const SigmaWindow window{.sigma_min = set.sigma_min, .sigma_max = set.sigma_max};
   absl::StatusOr<PreimageSampler> preimages = PreimageSampler::Create(
       ring, std::array{PolynomialView(h)}, basis, set.sigma, std::array{window, window});
   if (!preimages.ok()) return nullptr;

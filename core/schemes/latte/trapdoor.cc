@@ -48,12 +48,12 @@ auto Timed(std::chrono::nanoseconds& total, Work work) {
 }  // namespace
 
 std::vector<SigmaWindow> LeafWindows(const ParameterSet& set, size_t level) {
-  constexpr SigmaWindow kNarrow{.sigma_min = 1.14, .base_sigma = 1.65};
+  constexpr SigmaWindow kNarrow{.sigma_min = 1.14, .sigma_max = 1.65};
   if (level == 1) return {kNarrow, kNarrow};
   // The determinant is only q, so a delegated basis's last Gram-Schmidt vector is tiny.
   const SigmaWindow last =
-      set.degree == 1024 ? SigmaWindow{4.2e10, 1.65, 36} : SigmaWindow{2.8e11, 1.2, 39};
-  return {kNarrow, {.sigma_min = 1.38, .base_sigma = 2.4}, last};
+      set.degree == 1024 ? SigmaWindow{4.2e10, 1.65 * 0x1p36} : SigmaWindow{2.8e11, 1.2 * 0x1p39};
+  return {kNarrow, {.sigma_min = 1.38, .sigma_max = 2.4}, last};
 }
 
 NtruTrapdoor GenerateRootTrapdoor(const ParameterSet& set, RandomStream& random) {

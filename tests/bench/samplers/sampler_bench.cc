@@ -52,8 +52,7 @@ void Cosac(benchmark::State& state, double sigma) {
 
 // At its best: a window of one point.
 void Window(benchmark::State& state, double sigma) {
-  const int log2_k = std::ilogb(sigma / 1.2);
-  const WindowSampler sampler({sigma, std::ldexp(sigma, -log2_k), log2_k});
+  const WindowSampler sampler({sigma, sigma});
   Measure(state, sampler.table_bytes(), [&](auto& random, auto centres, auto out) {
     CandidatePool pool(sampler, random);
     RunKernel([=, &pool]() LATTE_KERNEL {

@@ -51,14 +51,80 @@ double AcceptanceZ(const SigmaWindow& window, double fraction, SigmaTerms<double
       accepted += distance * distance * sigma.precision + sigma.penalty < budgets[i];
     }
   }
-  const double root = std::sqrt(2 * M_PI);
-  const double rate = window.sigma_min / window.sigma_max() / (1 + 1 / (window.base_sigma * root));
+  const double rate = sampler.acceptance_rate();
   return std::abs(accepted - drawn * rate) / std::sqrt(drawn * rate * (1 - rate));
 }
 
-TEST(WindowSampler, IsGaussianAtBothEndsOfEachWindowAndAtAwkwardCentres) {
+// The staircase must lie over the Gaussian of every sigma in between, too.
+std::vector<double> EndsAndMiddle(const SigmaWindow& window) {
+  return {window.sigma_min, std::sqrt(window.sigma_min * window.sigma_max), window.sigma_max};
+}
+
+// An integer is accepted at exp(-cost) times this: its chance of being drawn, over its h. The mean
+// of its budgets is 1 - ln h. So the tail can be checked where no sample ever falls. The result is
+// the worst gap from one constant, in standard errors. `fault` is added to the tail's budgets.
+double WorstWeightZ(const SigmaWindow& window, double fault) {
+  RandomStream random = SeededStream("tail");
+  const WindowSampler sampler(window);
+  const int reach = static_cast<int>(10.6 * window.sigma_max);
+  constexpr int kDraws = 400'000;
+  std::vector<double> counts(2 * reach + 2), sums(counts.size());
+  double *const count = counts.data() + reach, *const sum = sums.data() + reach;
+  double candidates[WindowSampler::kDrawSize], budgets[WindowSampler::kDrawSize];
+  for (int draw = 0; draw < kDraws; ++draw) {
+    sampler.Draw(random, candidates, budgets);
+    for (size_t i = 0; i < WindowSampler::kDrawSize; ++i) {
+      const int z = static_cast<int>(candidates[i]);
+      if (z < -reach || z > reach + 1) return INFINITY;
+      ++count[z];
+      sum[z] += budgets[i] + (z == reach ? fault : 0);
+    }
+  }
+  const double each = kDraws * WindowSampler::kDrawSize * sampler.acceptance_rate() /
+                      (window.sigma_min * std::sqrt(2 * M_PI));
+  double worst = 0;
+  for (int z = -reach; z <= reach + 1; ++z) {
+    if (count[z] == 0) return INFINITY;
+    const double gap = std::log(count[z] / each) + sum[z] / count[z] - 1;
+    worst = std::max(worst, std::abs(gap) * std::sqrt(count[z] / 2));
+  }
+  return worst;
+}
+
+TEST(Staircase, GivesEachStepAsManyPointsAsItsHeightAndCoversItsWeight) {
+  const std::vector<long double> weights = {1, 1, 0.6, 0.01, 1e-4, 3e-5, 1e-9, 1e-24};
+  const Staircase staircase(weights);
+  std::vector<int> points(weights.size()), heights(weights.size());
+  constexpr int kAtOnce = sizeof(Staircase::Shorts) / sizeof(uint16_t);
+  for (int first = 0; first < Staircase::kArea; first += kAtOnce) {
+    Staircase::Shorts given, step, height;
+    for (int i = 0; i < kAtOnce; ++i) given[i] = first + i;
+    staircase.Locate(given, step, height);
+    for (int i = 0; i < kAtOnce; ++i) {
+      ASSERT_LT(step[i], weights.size());
+      if (points[step[i]]++ == 0) heights[step[i]] = height[i];
+      ASSERT_EQ(height[i], heights[step[i]]);
+    }
+  }
+  EXPECT_EQ(points, heights);
+  for (size_t step = 0; step < weights.size(); ++step) {
+    EXPECT_GE(heights[step], staircase.scale() * weights[step]);
+    EXPECT_LE(heights[step], staircase.scale() * weights[step] + weights.size());
+  }
+}
+
+TEST(WindowSampler, GivesEveryIntegerItsWeightOutToTheCut) {
+  EXPECT_LT(WorstWeightZ(AllWindows()[0], 0), kZLimit);
+  EXPECT_LT(WorstWeightZ(AllWindows()[1], 0), kZLimit);
+}
+
+TEST(WindowSampler, ATailThatIsTwiceTooHeavyIsCaught) {
+  EXPECT_GT(WorstWeightZ(AllWindows()[0], std::log(2)), kZLimit);
+}
+
+TEST(WindowSampler, IsGaussianAcrossEachWindowAndAtAwkwardCentres) {
   for (const SigmaWindow& window : AllWindows()) {
-    for (const double sigma : {window.sigma_min, window.sigma_max()}) {
+    for (const double sigma : EndsAndMiddle(window)) {
       for (const double centre : {0.0, 0.5, -0x1p-60, 1 - 0x1p-53, -7.25, 0x1p42 + 0.375}) {
         EXPECT_LT(LeafZ(window, centre, sigma, sigma), kZLimit) << sigma << " at " << centre;
       }
@@ -66,7 +132,7 @@ TEST(WindowSampler, IsGaussianAtBothEndsOfEachWindowAndAtAwkwardCentres) {
   }
 }
 
-// In the widest window, loans often run out.
+// Loans for so many samples often run out.
 TEST(CandidatePool, GivesWhatOneEndlessListOfCandidatesWould) {
   const SigmaWindow window = AllWindows()[2];
   const WindowSampler sampler(window);
@@ -92,7 +158,7 @@ TEST(CandidatePool, GivesWhatOneEndlessListOfCandidatesWould) {
   size_t cancelled = 0;
   while (actual.size() < kSamples) {
     CandidatePool::Loan loan = pool.Lend();
-    double samples[4], error = 0;
+    double samples[16], error = 0;
     const auto take = [&](double& sample) { return loan.Sample(kCentre, sigma, sample, error); };
     if (std::ranges::all_of(samples, take)) {
       pool.Settle(loan);
@@ -106,6 +172,26 @@ TEST(CandidatePool, GivesWhatOneEndlessListOfCandidatesWould) {
   EXPECT_EQ(actual, expected);
 }
 
+TEST(CandidatePool, TwoAtOnceGiveWhatEachWouldAlone) {
+  const SigmaWindow window = AllWindows()[1];
+  const WindowSampler sampler(window);
+  const SigmaTerms<double> sigma = LeafTerms(window, 2);
+  RandomStream streams[] = {SeededStream("a"), SeededStream("b"), SeededStream("a"),
+                            SeededStream("b")};
+  CandidatePool first(sampler, streams[0]), second(sampler, streams[1]);
+  CandidatePool first_alone(sampler, streams[2]), second_alone(sampler, streams[3]);
+  for (int i = 0; i < 20'000; ++i) {
+    const Pair centres = {i / 64.0, -i / 32.0};
+    CandidatePool::Loan one = first.Lend(), other = second.Lend();
+    Pair errors;
+    ASSERT_TRUE(one.SampleWith(other, centres, sigma, errors));
+    first.Settle(one);
+    second.Settle(other);
+    ASSERT_EQ(centres[0] - errors[0], first_alone.Sample(centres[0], sigma));
+    ASSERT_EQ(centres[1] - errors[1], second_alone.Sample(centres[1], sigma));
+  }
+}
+
 TEST(WindowSampler, OnePercentTooWideIsCaught) {
   for (const SigmaWindow& window : AllWindows()) {
     EXPECT_GT(LeafZ(window, 0.3, window.sigma_min * 1.01, window.sigma_min), kZLimit);
@@ -114,7 +200,7 @@ TEST(WindowSampler, OnePercentTooWideIsCaught) {
 
 TEST(WindowSampler, AcceptsAtOneRateForEveryCentreAndSigma) {
   for (const SigmaWindow& window : AllWindows()) {
-    for (const double sigma : {window.sigma_min, window.sigma_max()}) {
+    for (const double sigma : EndsAndMiddle(window)) {
       for (const double fraction : {0.0, 0.5}) {
         EXPECT_LT(AcceptanceZ(window, fraction, LeafTerms(window, sigma)), kZLimit) << sigma;
       }
@@ -131,7 +217,8 @@ TEST(WindowSampler, ARateThatFollowsSigmaIsCaught) {
 }
 
 TEST(WindowSampler, RefusesAWindowOutsideItsRange) {
-  EXPECT_DEATH(WindowSampler({.sigma_min = 2, .base_sigma = 1.65}), "outside the sampler's range");
+  EXPECT_DEATH(WindowSampler({2, 1.65}), "outside the sampler's range");
+  EXPECT_DEATH(WindowSampler({2, 8.1}), "outside the sampler's range");
   for (const double sigma : {0.0, 1.19, 0x1.01p45, std::nan("")}) {
     EXPECT_DEATH(CentredSampler{sigma}, "outside the sampler's range");
   }
@@ -139,7 +226,7 @@ TEST(WindowSampler, RefusesAWindowOutsideItsRange) {
 }
 
 TEST(CentredSampler, IsGaussianAtEveryKeyWidthAndAtItsLimits) {
-  std::vector<double> sigmas{1.2, 2.399, 2.4, 0x1.fp44};
+  std::vector<double> sigmas{1.2, 3.599, 3.6, 0x1.fp44};
   for (const ParameterSet& set : AllParameterSets()) {
     sigmas.insert(sigmas.end(), set.sigma.begin(), set.sigma.begin() + set.max_level);
   }

@@ -33,7 +33,7 @@ double WorstError(double sigma, size_t limbs) {
   Polynomial integers = Uniform(random, sigma * std::sqrt(12.0));
   for (double& x : integers) x = std::round(x);
 
-  Polynomial sum(2 * kN), high(kN), low(kN);
+  Polynomial sum, high(kN), low(kN);
   LimbFactor(limbs, WideSpectrumOf(factor))
       .Accumulate(LimbSpectra(limbs, InLeafOrder(fractions), InLeafOrder(integers)), sum);
   FinishProducts(sum);

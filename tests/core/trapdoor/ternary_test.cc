@@ -69,7 +69,7 @@ TEST(TernaryNtruSolve, FindsNothingForZeroOrACommonFactor) {
 // A real key has few leaves at the top of the window, where candidates that are too narrow for the
 // coordinate along omega would cut its tails. Here every leaf is there.
 TEST(TernaryLeaves, HaveTheirWholeWidthAtTheTopOfTheWindow) {
-  const SigmaWindow window{.sigma_min = 1.499, .base_sigma = 1.501};
+  const SigmaWindow window{.sigma_min = 1.499, .sigma_max = 1.501};
   Polynomial diagonal(kN);
   std::fill_n(diagonal.begin(), kN / 2, 1);
   const TernaryTree tree(diagonal, 1.5, window);
@@ -113,7 +113,7 @@ void Compare(const PreimageSampler& sampler, const TernaryKlein& klein, Errors& 
 }
 
 PreimageSampler SamplerOf(const NtruTrapdoor& trapdoor) {
-  const SigmaWindow window{.sigma_min = kSet.sigma_min, .base_sigma = kSet.sigma_max};
+  const SigmaWindow window{.sigma_min = kSet.sigma_min, .sigma_max = kSet.sigma_max};
   return PreimageSampler::Create(kSet.ring(), std::array{PolynomialView(trapdoor.h)},
                                  trapdoor.basis, kSet.sigma, std::array{window, window})
       .value();

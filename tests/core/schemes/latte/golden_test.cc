@@ -58,7 +58,7 @@ TEST(Golden, EveryPathSamplesTheSameKeyFromTheSameSeed) {
   RandomStream random = SeededStream("paths");
   const PolynomialRow key = trapdoor.Sample(public_key.values().h, public_key.values().b, random);
   const Digest digest = LabelledHash("paths").Add(EncodeUserKey(set, key)).Finish();
-  EXPECT_EQ(absl::BytesToHexString(AsText(digest)).substr(0, 16), "d284f41f29f55ea2");
+  EXPECT_EQ(absl::BytesToHexString(AsText(digest)).substr(0, 16), "09945ecc786af619");
 }
 
 }  // namespace
