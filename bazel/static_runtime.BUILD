@@ -43,7 +43,7 @@ ABSEIL_APART = glob(["abseil-cpp/**/%s.cc" % name for name in [
 
 PROTOBUF = "protobuf/src/google/protobuf/%s.cc"
 
-# What a client runs. It registers its messages with descriptor_database as it starts.
+# What a client runs.
 PARSING = [PROTOBUF % name for name in [
     "any_lite",
     "arena",

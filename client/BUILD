@@ -6,6 +6,17 @@ config_setting(
     define_values = {"sanitized": "yes"},
 )
 
+ADD_DESCRIPTORS = "_ZN6google8protobuf8internal14AddDescriptorsEPKNS1_15DescriptorTableE"
+
+cc_library(
+    name = "quick_start",
+    srcs = ["late_descriptors.cc"],
+    linkopts = ["-Wl,--wrap=" + ADD_DESCRIPTORS],
+    local_defines = ['LATTE_ADD_DESCRIPTORS=\\"%s\\"' % ADD_DESCRIPTORS],
+    deps = ["@static_runtime"],
+    alwayslink = True,
+)
+
 [cc_binary(
     name = name,
     linkopts = select({
@@ -17,7 +28,7 @@ config_setting(
         main,
     ] + select({
         ":sanitized": [],
-        "//conditions:default": ["@static_runtime"],
+        "//conditions:default": [":quick_start"],
     }),
 ) for name, main in [
     ("latte", "//client/cli:main"),

@@ -10,6 +10,20 @@ cc_test(
     ],
 )
 
+cc_test(
+    name = "quick_start_test",
+    size = "small",
+    srcs = ["quick_start_test.cc"],
+    target_compatible_with = select({
+        "//client:sanitized": ["@platforms//:incompatible"],
+        "//conditions:default": [],
+    }),
+    deps = [
+        "//client:quick_start",
+        "//proto:key_service",
+    ],
+)
+
 filegroup(
     name = "golden",
     srcs = glob(["golden/*"]),
