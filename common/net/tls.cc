@@ -39,7 +39,7 @@ struct TlsCredentials::State {
     pem.push_back('\0');
     grpc_tls_identity_pairs* const pairs = Grpc().grpc_tls_identity_pairs_create();
     Grpc().grpc_tls_identity_pairs_add_pair(pairs, reinterpret_cast<const char*>(pem.data()),
-                                            ToPem(chain).c_str());
+                                            ToPem(WithItsRoot(chain, authorities)).c_str());
     ABSL_CHECK(
         Grpc().grpc_tls_certificate_provider_in_memory_set_identity_certificate(provider, pairs));
   }
@@ -80,7 +80,7 @@ absl::StatusOr<bool> TlsCredentials::Reload(const Vet& vet) const {
   state_->chain = std::move(chain);
   state_->key = std::move(key);
   if (new_authorities) state_->PublishAuthorities();
-  if (new_chain) state_->PublishIdentity();
+  if (new_authorities || new_chain) state_->PublishIdentity();
   return new_authorities || new_chain;
 }
 

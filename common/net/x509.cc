@@ -109,4 +109,19 @@ absl::StatusOr<std::vector<Certificate>> ReadChainOf(const EVP_PKEY& key, const 
   return chain;
 }
 
+std::vector<Certificate> WithItsRoot(std::vector<Certificate> chain,
+                                     std::span<const Certificate> authorities) {
+  if (chain.size() != 1) return chain;
+  const bssl::UniquePtr<X509> leaf = ToX509(chain.front());
+  const auto root = std::ranges::find_if(authorities, [&](const Certificate& authority) {
+    const bssl::UniquePtr<X509> issuer = ToX509(authority);
+    return X509_check_issued(issuer.get(), leaf.get()) == X509_V_OK &&
+           X509_check_issued(issuer.get(), issuer.get()) == X509_V_OK &&
+           X509_verify(leaf.get(), X509_get0_pubkey(issuer.get())) == 1;
+  });
+  ERR_clear_error();
+  if (root != authorities.end() && *root != chain.front()) chain.push_back(*root);
+  return chain;
+}
+
 }  // namespace latte

@@ -29,6 +29,11 @@ SecretBytes PrivateKeyPem(EVP_PKEY& key);
 // The certificates of `file`, starting with the one that `key` belongs to.
 absl::StatusOr<std::vector<Certificate>> ReadChainOf(const EVP_PKEY& key, const std::string& file);
 
+// Adds to a lone certificate the root among `authorities` that signed it, if there is one. OpenSSL
+// would otherwise look for that root in each handshake, and check its signature again.
+std::vector<Certificate> WithItsRoot(std::vector<Certificate> chain,
+                                     std::span<const Certificate> authorities);
+
 }  // namespace latte
 
 #endif  // LATTE_COMMON_NET_X509_H_

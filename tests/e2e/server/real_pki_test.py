@@ -149,6 +149,15 @@ def test_a_resumed_session_keeps_its_intermediates_and_not_its_standing(realm):
     assert "revoked" in refusal(Code.UNAUTHENTICATED, root.api(profile, options).WhoAmI)
 
 
+def test_a_servers_intermediate_may_be_in_its_ca_file(realm):
+    root, alice = realm.root, realm.profile(ALICE)
+    top = (alice / "ca.pem").read_bytes()
+    assert top.count(b"BEGIN") == 1
+    drop_intermediates(root.folder)
+    replace_file(root.folder / "ca.pem", top + realm.authority.chain()[0])
+    assert served(root.start(), alice, ALICE)
+
+
 def test_an_intermediate_alone_is_a_trust_anchor(realm, tmp_path):
     root, issuing = realm.root, realm.authority
     replace_file(root.folder / "ca.pem", issuing.chain()[0])
