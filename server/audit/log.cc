@@ -216,8 +216,7 @@ Log::Log(store::Ledger& ledger, Config config, Observer observer)
 
 Log::~Log() {
   std::ranges::move(refusals_.TakeAll(), std::back_inserter(unwritten_));
-  if (stall().ok())
-    Await([&](Done done) { WriteAndLog(unwritten_, std::move(done)); }).IgnoreError();
+  if (stall().ok()) WriteUnwritten();
 }
 
 absl::Status Log::Append(const Event& event) { return Append(std::vector{event}); }
@@ -249,6 +248,10 @@ void Log::Maintain() {
   }
   if (idle) Await([&](Done done) { Write({}, std::move(done)); }).IgnoreError();
   if (unwritten_.empty()) unwritten_ = refusals_.TakeDue(Clock::now());
+  WriteUnwritten();
+}
+
+void Log::WriteUnwritten() {
   if (Await([&](Done done) { WriteAndLog(unwritten_, std::move(done)); }).ok()) unwritten_.clear();
 }
 

@@ -84,6 +84,7 @@ class Log {
 
   void Write(std::span<const Event> events, Done done);
   void WriteAndLog(std::vector<Event> events, Done done);
+  void WriteUnwritten();
 
   const std::string manager_;
   const Observer observer_;
