@@ -28,8 +28,6 @@ struct CandidateBits {
   LATTE_INLINE Batch ForTrial() const { return UnitInterval<11>(trial, trial >> 1 & 0x7FF); }
   // 0 or 1.
   LATTE_INLINE BatchWords ForSign() const { return trial & 1; }
-  // 48 bits, to choose y.
-  LATTE_INLINE BatchWords ForOffset() const { return extra >> 16; }
 
   BatchWords table;
   BatchWords trial;

@@ -157,7 +157,8 @@ struct Walk {
     // The last error to come adds the same to every value, so the transform need not wait for it.
     const Pair last = std::exchange(errors[0], 0);
     Values even = EveryOther(errors), odd = EveryOther(errors + 1);
-    if (!kTernary) {
+    // A sample is its centre less its error, which even in the widest row is known to 2^-6.
+    if (!kTernary && samples.count > 0) {
       a = a - even - Values{{last[0], 0, 0, 0}, {last[1], 0, 0, 0}};
       b = b - odd;
       DealSingles(a, b);
@@ -225,6 +226,29 @@ struct Walk {
     }
   }
 
+  // Between two sisters of `size` leaves that meet at `start`: the last merge of the later one, the
+  // shift that it gives, and the first split of the earlier one, all in one pass.
+  LATTE_INLINE void Cross(size_t start, size_t size) const {
+    const size_t half = size / 2, before = start - size;
+    const double *const inner = tree.Skews(start, size), *const outer =
+                                                             tree.Skews(before, 2 * size);
+    const double scale = ScaleOf(size);
+    Prefetch(tree.Skews(before, size), half);
+    for (size_t j = 0; j < half; j += kLanes) {
+      Values even[2] = {work.Get(before + j), work.Get(before + half + j)};
+      Values odd[2] = {work.Get(start + j), work.Get(start + half + j)};
+      const Values root = roots.Get(size + j);
+      Merge(Load(inner + j), odd[0], odd[1]);
+      Condition(root, Load(outer + j) * scale, even[0], odd[0]);
+      Condition({-root.im, root.re}, Load(outer + half + j) * scale, even[1], odd[1]);
+      Split(roots.Get(half + j), even[0], even[1]);
+      for (size_t k = 0; k < 2; ++k) {
+        work.Set(before + k * half + j, even[k]);
+        work.Set(start + k * half + j, odd[k]);
+      }
+    }
+  }
+
   // The recursion as a loop over the leaves, last first, since a kernel cannot call itself.
   LATTE_INLINE void Run() const {
     // Only a ternary part begins with shifts.
@@ -234,11 +258,15 @@ struct Walk {
       if (start == 0) return;
 
       const size_t finished = start & -start;
-      MergeUpTo(start, finished);
-      ForEachPair(start - finished, 2 * finished,
-                  [scale = ScaleOf(finished)](auto root, Line skew, auto& even, auto& odd)
-                      LATTE_KERNEL { Condition(root, skew * scale, even, odd); });
-      SplitDownFrom(start, finished);
+      if (finished == kTwig) {
+        ForEachPair(start - kTwig, 2 * kTwig,
+                    [scale = ScaleOf(kTwig)](auto root, Line skew, auto& even, auto& odd)
+                        LATTE_KERNEL { Condition(root, skew * scale, even, odd); });
+        continue;
+      }
+      MergeUpTo(start, finished / 2);
+      Cross(start, finished);
+      SplitDownFrom(start, finished / 2);
     }
   }
 
@@ -273,9 +301,9 @@ LATTE_INLINE void ConditionPart(size_t part, ComplexArray<const double> lower,
 
 }  // namespace
 
-Polynomial FfSample(const LdlTree& tree, LeafPools& pools, PolynomialView target,
-                    Polynomial* offsets, Polynomial* error) {
-  Polynomial work(target.size()), samples = Unwritten(target.size());
+void FfSample(const LdlTree& tree, LeafPools& pools, PolynomialView target, PolynomialSpan work,
+              PolynomialSpan samples, Polynomial* offsets) {
+  std::ranges::fill(work, 0.0);
   if (offsets != nullptr) offsets->resize(target.size());
   const Walk<false> walk{
       .tree = tree.view(),
@@ -285,12 +313,10 @@ Polynomial FfSample(const LdlTree& tree, LeafPools& pools, PolynomialView target
       .samples = AsComplex(samples),
       .offsets = offsets != nullptr ? AsComplex(*offsets) : ComplexArray<double>{},
       .pools = {&pools.first, &pools.second}};
-  RunKernel([walk, error]() LATTE_KERNEL {
+  RunKernel([walk]() LATTE_KERNEL {
     walk.Run();
-    if (error != nullptr) walk.MergeUpTo(0, walk.tree.leaves);
+    if (walk.samples.count == 0) walk.MergeUpTo(0, walk.tree.leaves);
   });
-  if (error != nullptr) *error = std::move(work);
-  return samples;
 }
 
 Polynomial FfSample(const TernaryTree& tree, const WindowSampler& sampler, PolynomialView target,

@@ -15,13 +15,13 @@ struct LeafPools {
   CandidatePool first, second;
 };
 
-// ffSampling (Algorithm 2.3) over one sub-tree, in double and constant time. Returns an integer
-// polynomial near `target`, whose coefficients should be below 1. Both are in leaf order.
+// ffSampling (Algorithm 2.3) over one sub-tree, in double and constant time. Writes to `samples` an
+// integer polynomial near `target`, whose coefficients should be below 1. Both are in leaf order,
+// and `work` is as long. If `samples` is empty, `work` gets the spectrum of `target` minus them.
 // `offsets`, if given, receives each leaf's centre minus its sample, for tests of precision.
-// `error`, if given, receives the spectrum of `target` minus the result.
-Polynomial FfSample(const LdlTree& tree, LeafPools& pools, PolynomialView target,
-                    Polynomial* offsets, Polynomial* error);
-// The same in the ternary ring (Ricosset's thesis, Algorithm 3.38).
+void FfSample(const LdlTree& tree, LeafPools& pools, PolynomialView target, PolynomialSpan work,
+              PolynomialSpan samples, Polynomial* offsets);
+// The same in the ternary ring (Ricosset's thesis, Algorithm 3.38). It returns the samples.
 Polynomial FfSample(const TernaryTree& tree, const WindowSampler& sampler, PolynomialView target,
                     RandomStream& random, Polynomial* offsets = nullptr);
 

@@ -150,7 +150,7 @@ PolynomialRow PreimageSampler::Sample(PolynomialView target, RandomStream& rando
   PolynomialRow shifts(rank), errors(rank);
   if (offsets != nullptr) offsets->resize(rank);
 
-  Polynomial centre = Unwritten(n), scratch = Unwritten(n);
+  Polynomial centre = Unwritten(n), scratch = Unwritten(n), work = Unwritten(n);
   std::optional<LeafPools> pools;
   for (size_t i = rank; i-- > 0;) {
     const Row& row = rows_[i];
@@ -161,19 +161,18 @@ PolynomialRow PreimageSampler::Sample(PolynomialView target, RandomStream& rando
     TakeFractions(Modulus(ring_->modulus()), shifts[i], centre);
     shifts[i] = Polynomial();
     Polynomial* const leaves = offsets != nullptr ? &(*offsets)[i] : nullptr;
-    Polynomial samples;
-    Polynomial& error = errors[i];
     if (const auto* const tree = std::get_if<LdlTree>(&row.tree)) {
       if (!pools || row.leaf_sampler.window() != rows_[i + 1].leaf_sampler.window()) {
         pools.emplace(row.leaf_sampler, random);
       }
+      FfSample(*tree, *pools, centre, work, i > 0 ? scratch : PolynomialSpan(), leaves);
       // The first row shifts no other, so the walk's own error is precise enough.
-      samples = FfSample(*tree, *pools, centre, leaves, i == 0 ? &error : nullptr);
+      if (i == 0) errors[0].swap(work);
     } else {
-      samples = FfSample(std::get<TernaryTree>(row.tree), row.leaf_sampler, centre, random, leaves);
+      scratch = FfSample(std::get<TernaryTree>(row.tree), row.leaf_sampler, centre, random, leaves);
     }
-    if (error.empty()) error = LimbSpectra(row.limbs, centre, samples);
-    for (size_t j = 0; j < i; ++j) row.shifts[j].Accumulate(error, shifts[j]);
+    if (errors[i].empty()) errors[i] = LimbSpectra(row.limbs, centre, scratch);
+    for (size_t j = 0; j < i; ++j) row.shifts[j].Accumulate(errors[i], shifts[j]);
   }
   PolynomialRow solution = (rank == 2 ? Combine<2> : Combine<3>)(errors, orthogonal_, n);
   for (Polynomial& s : solution) {
