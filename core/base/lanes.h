@@ -66,12 +66,11 @@ LATTE_INLINE Vector<double, kCount> ToDoubles(Vector<uint64_t, kCount> words) {
          0x1p52;
 }
 
-// Bit i is lane i of a comparison of 4, 8 or 16 lanes.
+// Bit i is lane i of a comparison of 8 or 16 lanes.
 template <typename T, int kCount>
 LATTE_INLINE unsigned MaskBits(Vector<T, kCount> comparison) {
-  using Bits = std::conditional_t<kCount <= 8, uint8_t, uint16_t>;
-  return __builtin_bit_cast(Bits, __builtin_convertvector(comparison, Vector<bool, kCount>)) &
-         ((1U << kCount) - 1);
+  using Bits = std::conditional_t<kCount == 8, uint8_t, uint16_t>;
+  return __builtin_bit_cast(Bits, __builtin_convertvector(comparison, Vector<bool, kCount>));
 }
 
 LATTE_INLINE void Transpose(Lanes& a, Lanes& b, Lanes& c, Lanes& d) {

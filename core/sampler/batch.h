@@ -18,6 +18,15 @@ LATTE_INLINE Batch UnitInterval(BatchWords high, BatchWords low) {
   return coarse + (__builtin_bit_cast(Batch, fine) - 0x1p-52);
 }
 
+// A uniform multiple of 2^-63 in (0, 1], from all but the last bit of each word. It is below a
+// bound no more often than a real number would be, so a far tail can be too light but never too
+// heavy, which a Renyi divergence could not bear.
+LATTE_INLINE Batch TrialUniform(BatchWords words) {
+  const BatchWords high = words >> 32 | std::bit_cast<uint64_t>(0x1p20);
+  const BatchWords low = (words & 0xFFFF'FFFE) + (std::bit_cast<uint64_t>(0x1p-12) + 2);
+  return (__builtin_bit_cast(Batch, high) - (0x1p20 + 0x1p-12)) + __builtin_bit_cast(Batch, low);
+}
+
 // The random bits of one batch of candidates of the form sign * (k x + y).
 struct CandidateBits {
   // 80 bits, to choose x.

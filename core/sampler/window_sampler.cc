@@ -18,14 +18,6 @@ LATTE_INLINE BatchWords Widened(const uint16_t* shorts) {
   return __builtin_convertvector(Load<Vector<uint16_t, kBatchSize>>(shorts), BatchWords);
 }
 
-// A uniform real in (0, 1) from all but the last bit of each word.
-LATTE_INLINE Batch Uniform(BatchWords words) {
-  const auto high = __builtin_bit_cast(Batch, words >> 32 | std::bit_cast<uint64_t>(0x1p20));
-  const auto low =
-      __builtin_bit_cast(Batch, (words & 0xFFFF'FFFF) | (std::bit_cast<uint64_t>(0x1p-12) | 1));
-  return (high - (0x1p20 + 0x1p-12)) + low;
-}
-
 // kOffsetShorts is how many 16-bit parts a y needs. The cipher is a third of the cost of a draw.
 template <size_t kOffsetShorts>
 void DrawWith(const Staircase& staircase, int log2_k, RandomStream& random, double* candidates,
@@ -49,7 +41,7 @@ void DrawWith(const Staircase& staircase, int log2_k, RandomStream& random, doub
     // Short loops, so that the processor can overlap one turn with the next.
     for (size_t i = 0; i < kDrawSize; i += kBatchSize) {
       const auto trials = Load<BatchWords>(words.trials + i);
-      Store(Uniform(trials) * (ToDoubles(Widened(heights + i)) * unit), budgets + i);
+      Store(TrialUniform(trials) * (ToDoubles(Widened(heights + i)) * unit), budgets + i);
       BatchWords magnitude = Widened(steps + i);
       if constexpr (kOffsetShorts > 0) {
         BatchWords y = 0;

@@ -2,7 +2,7 @@
 //
 // A candidate is z = b + (2b - 1)(kx + y), for a step x of a Staircase, a uniform y < k and a bit
 // b. With r the centre's fraction, h the step's height over the staircase's scale, and u uniform in
-// (0, 1), it is accepted when
+// (0, 1], it is accepted when
 //
 //   (z - r)^2 / 2 sigma^2 + ln(sigma / sigma_min)  <  -ln(u h).
 //
@@ -182,7 +182,9 @@ class CandidatePool {
   // sigma and output. Nothing is learnt of the candidates after the first accepted one, so they
   // stay in the pool.
   LATTE_INLINE static size_t Rejections(Signs verdicts) {
-    return std::countr_zero(uint64_t{MaskBits(verdicts < 0)});
+    // Each sign is in an odd half.
+    const auto halves = __builtin_bit_cast(Vector<int32_t, 2 * kTrials>, verdicts);
+    return std::countr_zero(uint64_t{MaskBits(halves < 0) & 0xAA}) / 2U;
   }
 
   // The even trials of two pools side by side, and the odd ones.

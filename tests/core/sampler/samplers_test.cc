@@ -113,6 +113,17 @@ TEST(Staircase, GivesEachStepAsManyPointsAsItsHeightAndCoversItsWeight) {
   }
 }
 
+TEST(TrialUniform, UsesSixtyThreeBitsAndRoundsUp) {
+  const std::pair<uint64_t, double> cases[] = {{0, 0x1p-63},
+                                               {1, 0x1p-63},
+                                               {2, 0x1p-62},
+                                               {0xFFFF'FFFF, 0x1p-32},
+                                               {1ULL << 32, 0x1p-32 + 0x1p-63},
+                                               {1ULL << 63, 0.5},
+                                               {~0ULL, 1}};
+  for (const auto& [word, expected] : cases) EXPECT_EQ(TrialUniform(word)[0], expected) << word;
+}
+
 TEST(WindowSampler, GivesEveryIntegerItsWeightOutToTheCut) {
   EXPECT_LT(WorstWeightZ(AllWindows()[0], 0), kZLimit);
   EXPECT_LT(WorstWeightZ(AllWindows()[1], 0), kZLimit);
