@@ -7,6 +7,7 @@
 #include <openssl/sha.h>
 
 #include <algorithm>
+#include <iterator>
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
@@ -113,14 +114,19 @@ std::vector<Certificate> WithItsRoot(std::vector<Certificate> chain,
                                      std::span<const Certificate> authorities) {
   if (chain.size() != 1) return chain;
   const bssl::UniquePtr<X509> leaf = ToX509(chain.front());
-  const auto root = std::ranges::find_if(authorities, [&](const Certificate& authority) {
-    const bssl::UniquePtr<X509> issuer = ToX509(authority);
-    return X509_check_issued(issuer.get(), leaf.get()) == X509_V_OK &&
-           X509_check_issued(issuer.get(), issuer.get()) == X509_V_OK &&
-           X509_verify(leaf.get(), X509_get0_pubkey(issuer.get())) == 1;
+  std::vector<Certificate> issuers;
+  std::ranges::copy_if(authorities, std::back_inserter(issuers), [&](const Certificate& authority) {
+    return X509_check_issued(ToX509(authority).get(), leaf.get()) == X509_V_OK;
   });
+  // Where a CA was renewed or cross-signed, the choice is left to OpenSSL.
+  if (issuers.size() == 1 && issuers != chain) {
+    const bssl::UniquePtr<X509> issuer = ToX509(issuers.front());
+    if (X509_check_issued(issuer.get(), issuer.get()) == X509_V_OK &&
+        X509_verify(leaf.get(), X509_get0_pubkey(issuer.get())) == 1) {
+      chain.push_back(issuers.front());
+    }
+  }
   ERR_clear_error();
-  if (root != authorities.end() && *root != chain.front()) chain.push_back(*root);
   return chain;
 }
 

@@ -29,8 +29,8 @@ SecretBytes PrivateKeyPem(EVP_PKEY& key);
 // The certificates of `file`, starting with the one that `key` belongs to.
 absl::StatusOr<std::vector<Certificate>> ReadChainOf(const EVP_PKEY& key, const std::string& file);
 
-// Adds to a lone certificate the root among `authorities` that signed it, if there is one. OpenSSL
-// would otherwise look for that root in each handshake, and check its signature again.
+// Adds to a lone certificate the root among `authorities` that signed it, if no other could have.
+// OpenSSL would otherwise look for that root in each handshake, and check its signature again.
 std::vector<Certificate> WithItsRoot(std::vector<Certificate> chain,
                                      std::span<const Certificate> authorities);
 

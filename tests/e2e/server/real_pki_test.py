@@ -9,7 +9,7 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from grpc.experimental.session_cache import ssl_session_cache_lru
 from harness import Code, Deployment, latte, refusal, replace_file, wait_for
-from harness.openssl_ca import OpensslCa, openssl
+from harness.openssl_ca import CA, OpensslCa, openssl
 from harness.raw_client import RawClient
 
 ALICE, BOB = "alice@hq.example.com", "bob@hq.example.com"
@@ -155,6 +155,16 @@ def test_a_servers_intermediate_may_be_in_its_ca_file(realm):
     assert top.count(b"BEGIN") == 1
     drop_intermediates(root.folder)
     replace_file(root.folder / "ca.pem", top + realm.authority.chain()[0])
+    assert served(root.start(), alice, ALICE)
+
+
+def test_a_cross_signed_root_reaches_those_who_trust_only_the_old_one(realm, tmp_path):
+    root, alice, old = realm.root, realm.profile(ALICE), realm.authority.parent
+    new = OpensslCa(tmp_path / "new")
+    request = openssl("req", "-new", "-key", new.folder / "self.key", "-subj", "/CN=new").stdout
+    crossed = old.certify(request, CA, []).encode()
+    new.issue(root.folder, realm.san(""), "127.0.0.1")
+    replace_file(root.folder / "ca.pem", old.chain()[0] + crossed + new.chain()[0])
     assert served(root.start(), alice, ALICE)
 
 
