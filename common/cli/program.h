@@ -9,7 +9,7 @@
 
 namespace latte {
 
-inline constexpr std::string_view kVersion = "0.1.0";
+inline constexpr std::string_view kVersion = "0.2.0";
 
 // 0 done, 2 bad usage or input, 3 denied or not a recipient, 4 too early, 5 unreachable, busy
 // or sealed, 6 damaged data, 1 anything else.

@@ -2,7 +2,7 @@
 name: latte
 
 x-latte: &latte
-  image: latte-pkg:0.1.0
+  image: latte-pkg:0.2.0
   pull_policy: never
   # The owner of ./state.
   user: ${LATTE_USER:?run ./setup.sh first}

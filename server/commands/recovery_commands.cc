@@ -163,7 +163,7 @@ std::vector<Command> RecoveryCommands() {
   return {
       {"recovery request",
        "Ask for approval to recover some users' keys",
-       "recovery request eng/alice@example.com --from 2031-01-01 --reason 'case 17'",
+       "recovery request eng/alice@example.com --from 2026-01-01 --reason 'case 17'",
        {{"NAME", "department/user, /user or a mail address; all of one manager", Option::kRepeated},
         {"--from", "The first epoch: a number, or a date within it", Option::kRequired},
         {"--to", "The last epoch (default: the current one)"},

@@ -10,7 +10,7 @@ components:
   # - ../../components/service-monitor
   # - ../../components/sign-in
 images:
-  - {name: latte-pkg, newName: registry.example.com/latte-pkg, newTag: 0.1.0}
+  - {name: latte-pkg, newName: registry.example.com/latte-pkg, newTag: 0.2.0}
 configMapGenerator:
   # A new configuration restarts the pods. A new policy does not.
   - name: latte-config

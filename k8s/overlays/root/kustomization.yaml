@@ -9,7 +9,7 @@ components:
   # - ../../components/cert-manager
   # - ../../components/service-monitor
 images:
-  - {name: latte-pkg, newName: registry.example.com/latte-pkg, newTag: 0.1.0}
+  - {name: latte-pkg, newName: registry.example.com/latte-pkg, newTag: 0.2.0}
 configMapGenerator:
   # A new configuration restarts the pods. A new policy does not.
   - name: latte-config

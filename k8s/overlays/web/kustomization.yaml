@@ -10,4 +10,4 @@ resources:
   - ingress.yaml
   - network-policy.yaml
 images:
-  - {name: latte-pkg, newName: registry.example.com/latte-pkg, newTag: 0.1.0}
+  - {name: latte-pkg, newName: registry.example.com/latte-pkg, newTag: 0.2.0}

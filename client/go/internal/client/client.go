@@ -19,7 +19,7 @@ import (
 )
 
 // Version is that of the release.
-const Version = "0.1.0"
+const Version = "0.2.0"
 
 // A Client may be shared by goroutines.
 type Client struct {

@@ -1,4 +1,4 @@
-// Uses what the C++ API has gained since the last release.
+// Uses what release 0.2.0 added to the C++ API. If this breaks, mend the SDK and leave this be.
 #include <fstream>
 #include <sstream>
 

@@ -1,4 +1,4 @@
-"""Uses what the Python API has gained since the last release."""
+"""Uses what release 0.2.0 added to the Python API. If this breaks, mend the SDK instead."""
 
 import contextlib
 import io
