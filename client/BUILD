@@ -13,7 +13,10 @@ cc_library(
     srcs = ["late_descriptors.cc"],
     linkopts = ["-Wl,--wrap=" + ADD_DESCRIPTORS],
     local_defines = ['LATTE_ADD_DESCRIPTORS=\\"%s\\"' % ADD_DESCRIPTORS],
-    deps = ["@static_runtime"],
+    deps = select({
+        ":sanitized": ["@deps//:protobuf"],
+        "//conditions:default": ["@static_runtime"],
+    }),
     alwayslink = True,
 )
 

@@ -14,10 +14,6 @@ cc_test(
     name = "quick_start_test",
     size = "small",
     srcs = ["quick_start_test.cc"],
-    target_compatible_with = select({
-        "//client:sanitized": ["@platforms//:incompatible"],
-        "//conditions:default": [],
-    }),
     deps = [
         "//client:quick_start",
         "//proto:key_service",
