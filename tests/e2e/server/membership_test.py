@@ -34,9 +34,10 @@ def opens(deployment, file, name=ALICE):
 
 
 def await_realm(deployment, server):
+    """It asks the root each time, since a delegation meanwhile makes another realm file."""
+    root, api = (each.api(deployment.operator) for each in (deployment.root, server))
+    wait_for(lambda: api.GetStatus().realm_file == root.GetStatus().realm_file)
     publish(deployment)
-    api = server.api(deployment.operator)
-    wait_for(lambda: api.GetStatus().realm_file == deployment.realm.read_text())
 
 
 @pytest.fixture
