@@ -8,6 +8,11 @@
 
 namespace latte {
 
+template <typename Word>
+LATTE_INLINE BatchWords Widen(const Word* words) {
+  return __builtin_convertvector(Load<Vector<Word, kBatchSize>>(words), BatchWords);
+}
+
 // A uniform real in (0, 1) from the top 52 bits of `high`, then the kLowBits bits of `low`. Being
 // a floating-point number, it keeps the low bits just where they matter: when it is small.
 template <int kLowBits>

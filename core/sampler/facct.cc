@@ -13,10 +13,6 @@ constexpr size_t kMaxBatches = 32;
 
 // The random bits of one batch. The cipher is half the cost, so y gets only the 32 that it needs.
 struct Draw {
-  template <typename Word>
-  LATTE_INLINE static BatchWords Widen(const Word* words) {
-    return __builtin_convertvector(Load<Vector<Word, kBatchSize>>(words), BatchWords);
-  }
   LATTE_INLINE CandidateBits bits() const { return {Widen(table), Widen(trial), Widen(extra)}; }
 
   uint64_t table[kBatchSize];
@@ -52,7 +48,7 @@ void FacctSampler::Sample(RandomStream& random, PolynomialSpan out) const {
       for (size_t i = 0; i < batches; ++i) {
         const CandidateBits bits = draws[i].bits();
         const Batch kx = base_.Sample(bits.ForTable()) * static_cast<double>(k);
-        const BatchWords scaled = Draw::Widen(draws[i].offset) * (k & 0xFFFFFFFF);
+        const BatchWords scaled = Widen(draws[i].offset) * (k & 0xFFFFFFFF);
         const Batch y = ToDoubles(scaled >> 32), magnitude = kx + y;
         const BatchWords sample = __builtin_bit_cast(BatchWords, magnitude) | bits.ForSign() << 63;
         Store(sample, candidates + i * kBatchSize);

@@ -14,10 +14,6 @@ using Shorts = Staircase::Shorts;
 // Further out the weights are under 2^-81.
 constexpr double kSigmasCovered = 10.6;
 
-LATTE_INLINE BatchWords Widened(const uint16_t* shorts) {
-  return __builtin_convertvector(Load<Vector<uint16_t, kBatchSize>>(shorts), BatchWords);
-}
-
 // kOffsetShorts is how many 16-bit parts a y needs. The cipher is a third of the cost of a draw.
 template <size_t kOffsetShorts>
 void DrawWith(const Staircase& staircase, int log2_k, RandomStream& random, double* candidates,
@@ -41,12 +37,12 @@ void DrawWith(const Staircase& staircase, int log2_k, RandomStream& random, doub
     // Short loops, so that the processor can overlap one turn with the next.
     for (size_t i = 0; i < kDrawSize; i += kBatchSize) {
       const auto trials = Load<BatchWords>(words.trials + i);
-      Store(TrialUniform(trials) * (ToDoubles(Widened(heights + i)) * unit), budgets + i);
-      BatchWords magnitude = Widened(steps + i);
+      Store(TrialUniform(trials) * (ToDoubles(Widen(heights + i)) * unit), budgets + i);
+      BatchWords magnitude = Widen(steps + i);
       if constexpr (kOffsetShorts > 0) {
         BatchWords y = 0;
         for (size_t part = 1; part <= kOffsetShorts; ++part) {
-          y = y << 16 | Widened(words.shorts[part] + i);
+          y = y << 16 | Widen(words.shorts[part] + i);
         }
         magnitude = magnitude << log2_k | (y & ((1ULL << log2_k) - 1));
       }

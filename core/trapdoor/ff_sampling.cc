@@ -230,8 +230,8 @@ struct Walk {
   // shift that it gives, and the first split of the earlier one, all in one pass.
   LATTE_INLINE void Cross(size_t start, size_t size) const {
     const size_t half = size / 2, before = start - size;
-    const double *const inner = tree.Skews(start, size), *const outer =
-                                                             tree.Skews(before, 2 * size);
+    const double* const inner = tree.Skews(start, size);
+    const double* const outer = tree.Skews(before, 2 * size);
     const double scale = ScaleOf(size);
     Prefetch(tree.Skews(before, size), half);
     for (size_t j = 0; j < half; j += kLanes) {

@@ -3,15 +3,14 @@
 #define LATTE_CORE_TRAPDOOR_TREE_STEPS_H_
 
 #include "core/ring/complex.h"
+#include "core/ring/fft_layers.h"
 
 namespace latte::tree_steps {
 
 // On the way down. It gives twice each part, which the leaves undo.
 template <typename V>
 LATTE_INLINE void Split(Complex<V> root, Complex<V>& even, Complex<V>& odd) {
-  const Complex<V> difference = even - odd;
-  even = even + odd;
-  odd = difference * Conjugate(root);
+  fft_layers::Butterfly<false>(root, even, odd);
 }
 
 // Shifts the even half's centres by L times the odd half's error, and keeps root * error. `skew`
